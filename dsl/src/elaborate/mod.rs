@@ -1,0 +1,303 @@
+//! From the syntax that the macros report to the IR.
+//!
+//! Calls are inlined, a shared reference becomes a value, and a `&mut` becomes the place that it
+//! points to. Rust's borrow checker has accepted the code, which is what makes both sound.
+
+mod calls;
+mod collections;
+mod expr;
+mod integers;
+mod loops;
+mod options;
+mod pattern;
+mod stream;
+
+use std::collections::HashSet;
+use std::mem;
+
+use itertools::Itertools;
+
+use crate::ir::{
+    Action, Expr, Kind, Label, Local, Model, Native, Place, Projection, Property, PropertyKind,
+    Routine, Span, Ty,
+};
+use crate::syntax::{Function, Module, Passing, Role};
+
+/// The most expressions that one routine may have once its calls are inlined.
+const MAX_EXPRESSIONS: usize = 100_000;
+
+/// A construct that only types could reveal as unsupported, so that it got past the compiler.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{span}: {message}")]
+pub struct ModelError {
+    /// Where it stands.
+    pub span: Span,
+    /// What is wrong, and what to write instead.
+    pub message: String,
+}
+
+type Result<T> = std::result::Result<T, ModelError>;
+
+pub(crate) fn model(module: &Module) -> Result<Model> {
+    let (mut init, mut actions, mut properties) = (None, Vec::new(), Vec::new());
+    for function in &module.functions {
+        match function.role {
+            Role::Definition => {}
+            Role::Init(native) => init = Some(routine(module, function, native, 0)?),
+            Role::Action { native, may_never_fire } => {
+                actions.push(Action { routine: routine(module, function, native, 1)?, may_never_fire });
+            }
+            Role::Invariant { native, kind, helper, ref options } => {
+                let states = if kind == PropertyKind::Step { 2 } else { 1 };
+                let routine = routine(module, function, native, states)?;
+                properties.push(Property { routine, kind, helper, options: options.clone() });
+            }
+        }
+    }
+    let init = init.expect("the macro insists on an `#[init]`");
+    let Module { name, doc, ref state, .. } = *module;
+    let model = Model { name, doc, state: state.clone(), init, actions, properties };
+    refuse_namesakes(&model)?;
+    Ok(model)
+}
+
+/// Options, statements and stored results all know a type by its short name.
+fn refuse_namesakes(model: &Model) -> Result<()> {
+    let named = model.types().into_iter().filter_map(|ty| match ty {
+        Ty::Sort(sort) => Some((sort.name, sort.path)),
+        Ty::Data(data) => Some((data.name, data.path)),
+        _ => None,
+    });
+    match named.unique().duplicates_by(|(name, _)| *name).next() {
+        None => Ok(()),
+        Some((name, _)) => Err(ModelError {
+            span: model.init.span,
+            message: format!("this protocol uses two types named `{name}`: rename one"),
+        }),
+    }
+}
+
+fn routine(module: &Module, function: &Function, native: Native, states: usize) -> Result<Routine> {
+    let mut context = Context {
+        functions: &module.functions,
+        names: Vec::new(),
+        statements: Vec::new(),
+        mutable: HashSet::new(),
+        next_id: Local::FIRST,
+        calls: Vec::new(),
+        function: Target::default(),
+        turn: None,
+        repeated: false,
+        is_property: matches!(function.role, Role::Invariant { .. }),
+        span: function.span,
+        size: 0,
+    };
+    let mut params = Vec::new();
+    let mut arguments = Vec::new();
+    for (position, param) in function.params.iter().enumerate() {
+        let name = param.pattern.to_string();
+        if position < states {
+            let state = Local { id: position, name: name.into(), ty: param.ty.clone() };
+            arguments.push(if param.passing == Passing::Mutable {
+                context.mutable.insert(state.id);
+                Operand::MutRef(Place { root: state, path: Vec::new() })
+            } else {
+                Operand::Value(Expr::local(&state))
+            });
+        } else {
+            let local = context.fresh(&name, &param.ty);
+            arguments.push(Operand::Value(Expr::local(&local)));
+            params.push(local);
+        }
+    }
+    let borrowed = function.params[states..].iter().map(|p| p.passing == Passing::Shared).collect();
+    let body = context.inline(function, arguments)?;
+    let Function { name, doc, span, .. } = *function;
+    Ok(Routine { name, doc, span, params, borrowed, body, native })
+}
+
+/// What an expression or a variable denotes.
+#[derive(Clone)]
+enum Operand {
+    Value(Expr),
+    Place(Place),
+    MutRef(Place),
+}
+
+impl Operand {
+    /// The current value, through any reference.
+    fn read(&self) -> Expr {
+        match self {
+            Self::Value(expr) => expr.clone(),
+            Self::Place(place) | Self::MutRef(place) => place.read(),
+        }
+    }
+
+    fn ty(&self) -> Ty {
+        self.read().ty
+    }
+
+    fn dereference(self) -> Self {
+        match self {
+            Self::MutRef(place) => Self::Place(place),
+            other => other,
+        }
+    }
+}
+
+/// Where a `return` or a `continue` goes.
+#[derive(Default)]
+struct Target {
+    label: Label,
+    /// The type of what is carried there, once something is.
+    carries: Option<Ty>,
+}
+
+struct Context<'a> {
+    functions: &'a [Function],
+    names: Vec<(&'static str, Operand)>,
+    /// What has to run before the expression that is being built.
+    statements: Vec<Expr>,
+    mutable: HashSet<usize>,
+    next_id: usize,
+    calls: Vec<&'static str>,
+    function: Target,
+    turn: Option<Target>,
+    /// Whether this code runs once for each element of something.
+    repeated: bool,
+    is_property: bool,
+    span: Span,
+    size: usize,
+}
+
+impl Context<'_> {
+    fn error<T>(&self, message: impl Into<String>) -> Result<T> {
+        Err(ModelError { span: self.span, message: message.into() })
+    }
+
+    fn fresh_id(&mut self) -> usize {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    fn fresh(&mut self, name: &str, ty: &Ty) -> Local {
+        Local { id: self.fresh_id(), name: name.into(), ty: ty.clone() }
+    }
+
+    fn emit(&mut self, statement: Kind) {
+        self.statements.push(Expr::statement(statement).at(self.span));
+    }
+
+    fn panic(&self, message: &'static str) -> Expr {
+        Expr::new(Kind::Panic(message), Ty::Never).at(self.span)
+    }
+
+    fn panic_if(&mut self, condition: Expr, message: &'static str) {
+        self.emit(Kind::If(condition, self.panic(message), Expr::unit()));
+    }
+
+    /// Makes one expression of a result and the statements that were emitted for it.
+    fn sequence(&mut self, build: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let start = self.statements.len();
+        let result = build(self)?;
+        Ok(block(self.statements.split_off(start), result))
+    }
+
+    /// The same, forgetting afterwards the names that were bound.
+    fn scoped(&mut self, build: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let depth = self.names.len();
+        let result = self.sequence(build);
+        self.names.truncate(depth);
+        result
+    }
+
+    /// Builds the body of a function or a closure, which `return` leaves.
+    fn frame(&mut self, build: impl FnOnce(&mut Self) -> Result<Expr>) -> Result<Expr> {
+        let target = Target { label: self.fresh_id(), carries: None };
+        let outer = (mem::replace(&mut self.function, target), self.turn.take());
+        let body = self.scoped(build)?;
+        self.turn = outer.1;
+        Ok(mem::replace(&mut self.function, outer.0).enclose(body))
+    }
+
+    fn repeatedly<T>(&mut self, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = mem::replace(&mut self.repeated, true);
+        let result = build(self);
+        self.repeated = outer;
+        result
+    }
+
+    /// Whether the expression has no effect and keeps its value, so that it can be repeated.
+    fn is_stable(&self, expr: &Expr) -> bool {
+        match &*expr.kind {
+            Kind::Const(_) => true,
+            Kind::Local(id) => !self.mutable.contains(id),
+            Kind::Field(..) | Kind::Lookup(..) | Kind::Construct(..) => {
+                expr.kind.children().into_iter().all(|part| self.is_stable(part))
+            }
+            _ => false,
+        }
+    }
+
+    /// Evaluates the expression now, and gives a stable one with that value.
+    fn freeze(&mut self, expr: Expr) -> Expr {
+        if self.is_stable(&expr) {
+            return expr;
+        }
+        let local = self.fresh("_", &expr.ty);
+        self.emit(Kind::Let(local.clone(), expr));
+        Expr::local(&local)
+    }
+
+    fn variable(&mut self, name: &str, initial: Expr) -> Place {
+        let root = self.fresh(name, &initial.ty);
+        self.mutable.insert(root.id);
+        self.emit(Kind::Let(root.clone(), initial));
+        Place { root, path: Vec::new() }
+    }
+
+    /// The place that an operand is, or a temporary that holds it.
+    fn place(&mut self, operand: Operand) -> Place {
+        match operand {
+            Operand::Place(place) | Operand::MutRef(place) => place,
+            Operand::Value(expr) => self.variable("_", expr),
+        }
+    }
+
+    fn part(&self, whole: &Operand, step: Projection) -> Operand {
+        match (whole, &step) {
+            (Operand::Place(place) | Operand::MutRef(place), _) => Operand::Place(place.then(step)),
+            (Operand::Value(expr), &Projection::Field(variant, index))
+                if let Kind::Construct(built, fields) = &*expr.kind
+                    && *built == variant
+                    && self.is_stable(expr) =>
+            {
+                Operand::Value(fields[index].clone())
+            }
+            (Operand::Value(expr), _) => Operand::Value(expr.clone().project(&step)),
+        }
+    }
+}
+
+impl Target {
+    fn exit(&mut self, value: Expr) -> Expr {
+        self.carries = Some(value.ty.clone());
+        Expr::new(Kind::Exit(self.label, value), Ty::Never)
+    }
+
+    fn enclose(self, body: Expr) -> Expr {
+        let Some(carried) = self.carries else { return body };
+        let ty = if body.ty == Ty::Never { carried } else { body.ty.clone() };
+        Expr::new(Kind::Scope(self.label, body), ty)
+    }
+}
+
+fn block(mut statements: Vec<Expr>, result: Expr) -> Expr {
+    if statements.is_empty() {
+        return result;
+    }
+    let diverges = statements.iter().any(|statement| statement.ty == Ty::Never);
+    let (ty, span) = (if diverges { Ty::Never } else { result.ty.clone() }, result.span);
+    statements.push(result);
+    Expr::new(Kind::Block(statements), ty).at(span)
+}

@@ -1,0 +1,342 @@
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Ty, Value};
+
+/// A stretch of source text. Lines count from 1, and columns count characters from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub file: &'static str,
+    pub start: (u32, u32),
+    pub end: (u32, u32),
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.start.0, self.start.1 + 1)
+    }
+}
+
+/// A variable. Its number is unique in its routine, so the IR needs no scopes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Local {
+    pub id: usize,
+    pub name: Arc<str>,
+    pub ty: Ty,
+}
+
+impl Local {
+    /// The number of the local that holds the state.
+    pub const STATE: usize = 0;
+    /// The number of the local that holds the next state, in a step invariant.
+    pub const NEXT: usize = 1;
+    /// The first number that is free for other locals.
+    pub const FIRST: usize = 2;
+}
+
+pub type Label = usize;
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: Arc<Kind>,
+    pub ty: Ty,
+    pub span: Span,
+    /// Whether evaluating it might end in anything but a value.
+    pub may_stop: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Const(Value),
+    Local(usize),
+    Construct(usize, Vec<Expr>),
+    /// A field of a variant. Some enclosing test has established the variant.
+    Field(Expr, usize, usize),
+    Is(Expr, usize),
+    Not(Expr),
+    /// `And`, `Or` and `Implies` short-circuit.
+    And(Expr, Expr),
+    Or(Expr, Expr),
+    Implies(Expr, Expr),
+    Compare(Compare, Expr, Expr),
+    /// Exact arithmetic, with a divisor that is not zero. Range checks are separate expressions.
+    Arith(Arith, Expr, Expr),
+    If(Expr, Expr, Expr),
+    Lookup(Expr, Expr),
+    /// Membership in a set or a quorum.
+    Contains(Expr, Expr),
+    Between(Expr, [Expr; 3]),
+    Union(Expr, Expr),
+    /// Panics if the body does for any element.
+    Quantify(Quantifier, Binder, Expr),
+    /// The set of the values `Some(_)` that the body takes.
+    Collect(Binder, Expr),
+    /// The map from each value of the local's type to the body.
+    Tabulate(Local, Expr),
+    /// The greatest or least member of a set, as an `Option`, which is also left in the local.
+    Extreme { greatest: bool, set: Expr, result: Local },
+    /// Has the value of its last expression.
+    Block(Vec<Expr>),
+    Let(Local, Expr),
+    Assign(Place, Expr),
+    Insert(Place, Expr),
+    Remove(Place, Expr),
+    /// A loop whose effects are the same in any order.
+    For(Binder, Expr, Vec<Effect>),
+    /// The target of `Exit`: an inlined function, a closure, or one turn of a loop.
+    Scope(Label, Expr),
+    Exit(Label, Expr),
+    Require(Expr, &'static str),
+    Panic(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quantifier {
+    Forall,
+    Exists,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compare {
+    Eq,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+/// `Div` and `Rem` truncate, as in Rust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arith {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+}
+
+#[derive(Clone, Debug)]
+pub struct Binder {
+    pub local: Local,
+    pub domain: Domain,
+}
+
+#[derive(Clone, Debug)]
+pub enum Domain {
+    /// Every value of the local's type.
+    All,
+    Members(Expr),
+    /// From the first up to, but without, the second.
+    Range(Expr, Expr),
+}
+
+/// A local or a part of one. Its keys have no effects and do not change while it is in use.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub root: Local,
+    pub path: Vec<Projection>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Projection {
+    Field(usize, usize),
+    Key(Expr),
+}
+
+/// A step towards the part of a local that a loop writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Field(usize, usize),
+    AnyKey,
+}
+
+/// What a loop does to something that is declared outside it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Effect {
+    pub root: usize,
+    pub path: Vec<Region>,
+    pub mode: EffectMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EffectMode {
+    /// Each turn touches it only with its own element as the key at this position of the path.
+    Keyed(usize),
+    /// A set that only gains members, or a flag that is only raised, and that no turn reads.
+    Grows,
+    /// The same, losing members or being lowered.
+    Shrinks,
+}
+
+impl Domain {
+    fn operands(&self) -> Vec<&Expr> {
+        match self {
+            Self::All => vec![],
+            Self::Members(set) => vec![set],
+            Self::Range(low, high) => vec![low, high],
+        }
+    }
+}
+
+impl Kind {
+    pub fn children(&self) -> Vec<&Expr> {
+        match self {
+            Self::Const(_) | Self::Local(_) | Self::Panic(_) => vec![],
+            Self::Construct(_, parts) | Self::Block(parts) => parts.iter().collect(),
+            Self::Field(a, ..)
+            | Self::Is(a, _)
+            | Self::Not(a)
+            | Self::Tabulate(_, a)
+            | Self::Extreme { set: a, .. }
+            | Self::Let(_, a)
+            | Self::Scope(_, a)
+            | Self::Exit(_, a)
+            | Self::Require(a, _) => vec![a],
+            Self::And(a, b)
+            | Self::Or(a, b)
+            | Self::Implies(a, b)
+            | Self::Compare(_, a, b)
+            | Self::Arith(_, a, b)
+            | Self::Lookup(a, b)
+            | Self::Contains(a, b)
+            | Self::Union(a, b) => vec![a, b],
+            Self::If(a, b, c) => vec![a, b, c],
+            Self::Between(ring, [a, b, c]) => vec![ring, a, b, c],
+            Self::Quantify(_, binder, body) | Self::Collect(binder, body) | Self::For(binder, body, _) => {
+                binder.domain.operands().into_iter().chain([body]).collect()
+            }
+            Self::Assign(place, value) | Self::Insert(place, value) | Self::Remove(place, value) => {
+                place.keys().chain([value]).collect()
+            }
+        }
+    }
+}
+
+impl Place {
+    pub fn keys(&self) -> impl Iterator<Item = &Expr> {
+        self.path.iter().filter_map(|step| match step {
+            Projection::Key(key) => Some(key),
+            Projection::Field(..) => None,
+        })
+    }
+
+    pub fn then(&self, step: Projection) -> Self {
+        Self { root: self.root.clone(), path: self.path.iter().cloned().chain([step]).collect() }
+    }
+
+    pub fn read(&self) -> Expr {
+        self.path.iter().fold(Expr::local(&self.root), Expr::project)
+    }
+}
+
+impl Expr {
+    pub fn new(kind: Kind, ty: Ty) -> Self {
+        let may_stop = matches!(kind, Kind::Panic(_) | Kind::Require(..) | Kind::Exit(..))
+            || kind.children().iter().any(|child| child.may_stop);
+        Self { kind: Arc::new(kind), ty, span: Span::default(), may_stop }
+    }
+
+    pub fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+
+    pub fn test(kind: Kind) -> Self {
+        Self::new(kind, Ty::Bool)
+    }
+
+    pub fn statement(kind: Kind) -> Self {
+        Self::new(kind, Ty::unit())
+    }
+
+    pub fn unit() -> Self {
+        Self::statement(Kind::Const(Value::unit()))
+    }
+
+    pub fn bool(truth: bool) -> Self {
+        Self::test(Kind::Const(Value::Bool(truth)))
+    }
+
+    pub fn int(n: i128, ty: &Ty) -> Self {
+        Self::new(Kind::Const(Value::Int(n)), ty.clone())
+    }
+
+    pub fn local(local: &Local) -> Self {
+        Self::new(Kind::Local(local.id), local.ty.clone())
+    }
+
+    pub fn none(inner: Ty) -> Self {
+        Self::new(Kind::Construct(0, vec![]), Ty::option(inner))
+    }
+
+    pub fn some(self) -> Self {
+        let ty = Ty::option(self.ty.clone());
+        Self::new(Kind::Construct(1, vec![self]), ty)
+    }
+
+    pub fn tuple(parts: Vec<Expr>) -> Self {
+        let ty = Ty::tuple(parts.iter().map(|part| part.ty.clone()));
+        Self::new(Kind::Construct(0, parts), ty)
+    }
+
+    pub fn is(self, variant: usize) -> Self {
+        Self::test(Kind::Is(self, variant))
+    }
+
+    pub fn negate(self) -> Self {
+        Self::test(Kind::Not(self))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        match (&*self.kind, &*other.kind) {
+            (Kind::Const(Value::Bool(true)), _) => other,
+            (_, Kind::Const(Value::Bool(true))) => self,
+            _ => Self::test(Kind::And(self, other)),
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self::test(Kind::Or(self, other))
+    }
+
+    pub fn implies(self, other: Self) -> Self {
+        Self::test(Kind::Implies(self, other))
+    }
+
+    pub fn compare(self, op: Compare, other: Self) -> Self {
+        Self::test(Kind::Compare(op, self, other))
+    }
+
+    pub fn contains(self, member: Self) -> Self {
+        Self::test(Kind::Contains(self, member))
+    }
+
+    pub fn arith(self, op: Arith, other: Self) -> Self {
+        let ty = self.ty.clone();
+        Self::new(Kind::Arith(op, self, other), ty)
+    }
+
+    pub fn branch(self, then: Self, otherwise: Self) -> Self {
+        let ty = if then.ty == Ty::Never { otherwise.ty.clone() } else { then.ty.clone() };
+        Self::new(Kind::If(self, then, otherwise), ty)
+    }
+
+    /// A field of data or an entry of a map. The type must have such a part.
+    pub fn project(self, step: &Projection) -> Self {
+        match (step, self.ty.clone()) {
+            (&Projection::Field(variant, index), Ty::Data(data)) => {
+                let ty = data.variants[variant].fields[index].ty.clone();
+                Self::new(Kind::Field(self, variant, index), ty)
+            }
+            (Projection::Key(key), Ty::Map(_, value)) => {
+                Self::new(Kind::Lookup(self, key.clone()), (*value).clone())
+            }
+            (_, ty) => panic!("`{ty}` has no part {step:?}"),
+        }
+    }
+
+    /// Calls `visit` on this expression and on everything inside it.
+    pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
+        visit(self);
+        self.kind.children().into_iter().for_each(|child| child.walk(visit));
+    }
+}

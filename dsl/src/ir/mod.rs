@@ -1,0 +1,18 @@
+//! What a model means: typed expressions over places, with every call inlined.
+
+mod eval;
+mod expr;
+mod instance;
+mod model;
+mod ty;
+mod value;
+
+pub use eval::{Machine, Stop};
+pub use expr::{
+    Arith, Binder, Compare, Domain, Effect, EffectMode, Expr, Kind, Label, Local, Place,
+    Projection, Quantifier, Region, Span,
+};
+pub use instance::Instance;
+pub use model::{Action, Model, Native, Property, PropertyKind, Routine};
+pub use ty::{DataKind, DataTy, Field, IntTy, Sort, Style, Ty, Variant};
+pub use value::Value;

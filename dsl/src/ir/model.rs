@@ -1,0 +1,150 @@
+use std::collections::BTreeSet;
+
+use super::{Expr, Instance, Kind, Local, Machine, Sort, Span, Stop, Ty, Value};
+use crate::options::Options;
+
+/// The compiled Rust of a routine. It takes the states and then the arguments. An action gives
+/// the state after it, and any other routine its result.
+pub type Native = fn(&[Value]) -> Value;
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub state: Ty,
+    pub init: Routine,
+    pub actions: Vec<Action>,
+    pub properties: Vec<Property>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Routine {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub span: Span,
+    /// The arguments besides the states.
+    pub params: Vec<Local>,
+    /// For each argument, whether the Rust function takes it by reference.
+    pub borrowed: Vec<bool>,
+    pub body: Expr,
+    pub native: Native,
+}
+
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub routine: Routine,
+    pub may_never_fire: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub routine: Routine,
+    pub kind: PropertyKind,
+    pub helper: bool,
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PropertyKind {
+    State,
+    Step,
+}
+
+impl Model {
+    pub fn routines(&self) -> impl Iterator<Item = &Routine> {
+        let actions = self.actions.iter().map(|action| &action.routine);
+        let properties = self.properties.iter().map(|property| &property.routine);
+        [&self.init].into_iter().chain(actions).chain(properties)
+    }
+
+    /// Every type that the model mentions, the state's first.
+    pub fn types(&self) -> Vec<Ty> {
+        let mut types = Vec::new();
+        let mut add = |ty: &Ty| {
+            if !types.contains(ty) {
+                ty.walk(&mut |part| {
+                    if !types.contains(part) {
+                        types.push(part.clone());
+                    }
+                });
+            }
+        };
+        add(&self.state);
+        for routine in self.routines() {
+            routine.params.iter().for_each(|param| add(&param.ty));
+            routine.body.walk(&mut |expr| {
+                add(&expr.ty);
+                if let Kind::Quantify(_, binder, _) | Kind::Collect(binder, _) | Kind::For(binder, ..) =
+                    &*expr.kind
+                {
+                    add(&binder.local.ty);
+                }
+            });
+        }
+        types
+    }
+
+    /// The integers that are written in it, and zero.
+    pub fn integers(&self) -> BTreeSet<i128> {
+        let mut integers = BTreeSet::from([0]);
+        for routine in self.routines() {
+            routine.body.walk(&mut |expr| {
+                if let Kind::Const(Value::Int(n)) = *expr.kind {
+                    integers.insert(n);
+                }
+            });
+        }
+        integers
+    }
+
+    pub fn sorts(&self) -> Vec<Sort> {
+        let sort = |ty| if let Ty::Sort(sort) = ty { Some(sort) } else { None };
+        self.types().into_iter().filter_map(sort).collect()
+    }
+
+    /// The initial state for these arguments.
+    pub fn start(&self, instance: &Instance, arguments: &[Value]) -> Result<Value, Stop> {
+        self.init.machine(instance, &[], arguments).eval(&self.init.body)
+    }
+}
+
+impl Routine {
+    /// A machine that is ready to run the body.
+    pub fn machine<'a>(
+        &self,
+        instance: &'a Instance,
+        states: &[&Value],
+        arguments: &[Value],
+    ) -> Machine<'a> {
+        let mut machine = Machine::new(instance);
+        for (id, state) in [Local::STATE, Local::NEXT].into_iter().zip(states) {
+            machine.set(id, (*state).clone());
+        }
+        for (param, argument) in self.params.iter().zip(arguments) {
+            machine.set(param.id, argument.clone());
+        }
+        machine
+    }
+}
+
+impl Action {
+    /// The state after the step.
+    pub fn step(&self, instance: &Instance, state: &Value, arguments: &[Value]) -> Result<Value, Stop> {
+        let mut machine = self.routine.machine(instance, &[state], arguments);
+        machine.eval(&self.routine.body)?;
+        Ok(machine.get(Local::STATE).expect("the state was set").clone())
+    }
+}
+
+impl Property {
+    /// The states that it speaks of at the end of a run, if the run is long enough.
+    pub fn tail<'a>(&self, states: &'a [Value]) -> Option<&'a [Value]> {
+        let count = if self.kind == PropertyKind::Step { 2 } else { 1 };
+        Some(&states[states.len().checked_sub(count)?..])
+    }
+
+    /// Whether it holds of one state, or of the two states of a step.
+    pub fn holds(&self, instance: &Instance, states: &[&Value]) -> Result<bool, Stop> {
+        self.routine.machine(instance, states, &[]).test(&self.routine.body)
+    }
+}

@@ -1,0 +1,22 @@
+//! The types that models are written with, as ordinary Rust.
+
+pub mod arith;
+mod data;
+mod iter;
+mod logic;
+mod map;
+mod quorum;
+mod ring;
+mod set;
+mod sizes;
+pub mod step;
+
+pub use data::{Data, Element, Finite, FixedWidth, Int, Nat, Ordered, Sort};
+pub use iter::{Iter, range};
+pub use logic::{Predicate, exists, forall};
+pub use map::Map;
+pub use quorum::Quorum;
+pub use ring::Ring;
+pub use set::Set;
+pub use sizes::{Size, with_instance, with_sizes};
+pub use step::Disabled;

@@ -1,0 +1,14 @@
+//! The types that Quorate models use, the IR that they stand for, and its evaluator.
+//!
+//! This crate knows no solver and does no I/O. Use it through the `quorate` crate.
+
+mod elaborate;
+pub mod ir;
+pub mod lang;
+pub mod options;
+pub mod reflect;
+pub mod registry;
+pub mod syntax;
+
+pub use elaborate::ModelError;
+pub use inventory;

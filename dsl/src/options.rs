@@ -1,0 +1,111 @@
+//! How a model is to be checked.
+
+use std::fmt;
+
+/// The options of `#[protocol(…)]`, `#[check(…)]` and `#[invariant(…)]`. `None` is the default.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    pub engine: Option<Engine>,
+    /// Exact sizes, by the name of the sort.
+    pub sizes: Vec<(String, u32)>,
+    /// A verdict other than `proved`, for one property or for all that the user wrote.
+    pub expect: Vec<(Verdict, Option<String>)>,
+    pub certify: Option<Certify>,
+    /// Why this model has no certificate.
+    pub no_certificate: Option<String>,
+    pub fuel: Option<u32>,
+    pub frames: Option<u32>,
+    pub depth: Option<u32>,
+    pub effort: Option<u32>,
+    pub generalizer: Option<Generalizer>,
+    pub cores: Option<bool>,
+    pub helpers: Option<bool>,
+    pub verbose: Option<bool>,
+    pub log: Option<String>,
+}
+
+impl Options {
+    /// These options, with the gaps filled from `base`.
+    pub fn over(&self, base: &Self) -> Self {
+        let inherited = base.sizes.iter().filter(|(sort, _)| self.sizes.iter().all(|(s, _)| s != sort));
+        Self {
+            engine: self.engine.or(base.engine),
+            sizes: inherited.chain(&self.sizes).cloned().collect(),
+            expect: base.expect.iter().chain(&self.expect).cloned().collect(),
+            certify: self.certify.or(base.certify),
+            no_certificate: self.no_certificate.clone().or(base.no_certificate.clone()),
+            fuel: self.fuel.or(base.fuel),
+            frames: self.frames.or(base.frames),
+            depth: self.depth.or(base.depth),
+            effort: self.effort.or(base.effort),
+            generalizer: self.generalizer.or(base.generalizer),
+            cores: self.cores.or(base.cores),
+            helpers: self.helpers.or(base.helpers),
+            verbose: self.verbose.or(base.verbose),
+            log: self.log.clone().or(base.log.clone()),
+        }
+    }
+}
+
+/// The method that looks for a proof or a violation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    /// Whatever serves best.
+    #[default]
+    Auto,
+    /// Checks that the properties, as written, are inductive together.
+    Induction,
+    /// Looks for a violation up to a depth.
+    Bmc,
+    /// Infers a universal invariant, or shows that there is none.
+    Updr,
+}
+
+/// When Lean is asked to check a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Certify {
+    /// When Lean is installed and the size is practical.
+    #[default]
+    Auto,
+    /// Always: a proof or violation that Lean has not checked fails the test.
+    Require,
+    /// Never.
+    Off,
+}
+
+/// How UPDR treats integers when it generalises a state to a clause.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Generalizer {
+    /// Tries linear relations between them first.
+    #[default]
+    Linear,
+    /// Keeps to bounds on their values.
+    Updr,
+}
+
+/// The kinds of answer that a property can get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It holds in every run within the scope.
+    Proved,
+    /// A run breaks it, and the compiled Rust confirms that.
+    Violated,
+    /// No universal invariant implies it. It may still hold.
+    NoUniversalInvariant,
+    /// No run up to some length breaks it. This is never a proof.
+    Bounded,
+    /// The search stopped without an answer.
+    Unknown,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Proved => "proved",
+            Self::Violated => "violated",
+            Self::NoUniversalInvariant => "no_universal_invariant",
+            Self::Bounded => "bounded",
+            Self::Unknown => "unknown",
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Rules about what may reach what.
+//!
+//! Without types, a call is known only by its name. Each rule therefore reports only what is
+//! certain, and the IR's builder, which has the types, refuses what remains.
+
+use proc_macro2::TokenStream;
+
+use crate::errors::Errors;
+use crate::module::{Function, Module, Passing, Role};
+
+/// What one body does that the rules care about.
+#[derive(Default)]
+pub struct Facts {
+    pub calls: Vec<Call>,
+    /// Constructs that belong in a step, outside closures and loops, with what to say of each.
+    pub step_only: Vec<(TokenStream, &'static str)>,
+}
+
+pub struct Call {
+    pub name: String,
+    pub callee: Callee,
+    pub repeated: bool,
+}
+
+pub enum Callee {
+    Free,
+    /// `self.f()` or `Self::f()`.
+    Own,
+    Of(String),
+    /// A method on something of unknown type, which may be a built-in one.
+    Method { may_be_builtin: bool },
+}
+
+pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
+    let functions = &module.functions;
+    let all = || 0..functions.len();
+    let possible = |caller: usize, call: &Call| -> Vec<usize> {
+        all().filter(|&f| may_call(&functions[caller], call, &functions[f])).collect()
+    };
+    let certain = |caller: usize, call: &Call| {
+        let is_builtin = matches!(call.callee, Callee::Method { may_be_builtin: true });
+        Some(possible(caller, call)).filter(|callees| callees.len() == 1 && !is_builtin).unwrap_or_default()
+    };
+    let reach = |from: Vec<usize>, targets: &dyn Fn(usize, &Call) -> Vec<usize>| {
+        let (mut reached, mut pending) = (vec![false; functions.len()], from);
+        while let Some(f) = pending.pop() {
+            if !std::mem::replace(&mut reached[f], true) {
+                pending.extend(facts[f].calls.iter().flat_map(|call| targets(f, call)));
+            }
+        }
+        reached
+    };
+    let callees = |f: usize, only_repeated: bool| -> Vec<usize> {
+        let calls = facts[f].calls.iter().filter(|call| call.repeated || !only_repeated);
+        calls.flat_map(|call| certain(f, call)).collect()
+    };
+
+    let properties = all().filter(|&f| matches!(functions[f].role, Role::Invariant(_)));
+    let outside_steps = reach(properties.chain(all().flat_map(|f| callees(f, true))).collect(), &certain);
+    let in_actions = reach(all().filter(|&f| matches!(functions[f].role, Role::Action(_))).collect(), &possible);
+    let state = module.state.as_ref().map(ToString::to_string);
+    for (f, function) in functions.iter().enumerate() {
+        if outside_steps[f] {
+            facts[f].step_only.iter().for_each(|(tokens, message)| errors.add(tokens, message));
+        }
+        if reach(callees(f, false), &certain)[f] {
+            errors.add(&function.sig.ident, "a function of a protocol cannot be recursive: use a quantifier or a loop");
+        }
+        let changes_state = function.receiver() == Some(Passing::Mutable) && function.owner_name() == state;
+        if changes_state && !in_actions[f] && matches!(function.role, Role::Definition) {
+            errors.add(
+                &function.sig.ident,
+                "this changes the state, but no step of the model does what it does: mark it `#[action]`, or call it from one",
+            );
+        }
+    }
+}
+
+fn may_call(caller: &Function, call: &Call, callee: &Function) -> bool {
+    callee.name() == call.name
+        && match &call.callee {
+            Callee::Free => callee.owner.is_none(),
+            Callee::Own => callee.owner_name() == caller.owner_name(),
+            Callee::Of(owner) => callee.owner_name().as_ref() == Some(owner),
+            Callee::Method { .. } => callee.receiver().is_some(),
+        }
+}

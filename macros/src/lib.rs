@@ -1,0 +1,59 @@
+//! Quorate's attributes. Use them through the `quorate` crate.
+
+mod body;
+mod call_graph;
+mod data;
+mod errors;
+mod expand;
+mod module;
+mod options;
+
+use proc_macro::TokenStream;
+use quote::quote;
+
+/// Marks a module as one model, and gives it a test that verifies it.
+///
+/// Options go in parentheses, as in `#[protocol(engine = updr, sizes(Node = 4))]`.
+#[proc_macro_attribute]
+pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand::protocol(options.into(), item.into()).into()
+}
+
+/// Makes a unit struct a non-empty set of any size. `#[sort(ordered)]` adds a total order.
+#[proc_macro_attribute]
+pub fn sort(options: TokenStream, item: TokenStream) -> TokenStream {
+    let expanded = syn::parse(item).and_then(|item| data::sort(options.into(), &item));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a struct or an enum usable in protocols, and adds the standard derives.
+#[proc_macro_attribute]
+pub fn data(options: TokenStream, item: TokenStream) -> TokenStream {
+    let expanded = syn::parse(item).and_then(|item| data::data(options.into(), item));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+macro_rules! inside_protocols {
+    ($($(#[$doc:meta])* $name:ident: $place:literal;)*) => {$(
+        $(#[$doc])*
+        #[proc_macro_attribute]
+        pub fn $name(_: TokenStream, item: TokenStream) -> TokenStream {
+            let message = concat!("`#[", stringify!($name), "]` belongs ", $place);
+            let item = proc_macro2::TokenStream::from(item);
+            quote!(::core::compile_error!(#message); #item).into()
+        }
+    )*};
+}
+
+inside_protocols! {
+    /// One more test of a protocol under other options: `#[check(name, options…)]`.
+    check: "on a module, below its `#[protocol]`";
+    /// Marks the struct that is the protocol's state.
+    state: "on a struct of a `#[protocol]` module";
+    /// Marks the function that builds an initial state, for any arguments that it accepts.
+    init: "on a function of a `#[protocol]` module";
+    /// Marks a method as one atomic step, for any arguments that it accepts.
+    action: "on a method of a `#[protocol]` module";
+    /// Marks a method that must be true in every reachable state, or with `step`, of every step.
+    invariant: "on a method of a `#[protocol]` module";
+}

@@ -1,0 +1,293 @@
+//! The items of a `#[protocol]` module: what each is, and whether it may be there.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::visit::Visit;
+use syn::{Attribute, Block, FnArg, Ident, ImplItem, Item, ItemMod, Meta, ReceiverKind, ReturnType, Signature, Type};
+
+use crate::errors::Errors;
+use crate::options::{self, Options};
+use crate::{body, data};
+
+/// Attributes that cannot change what a function does.
+const INERT: [&str; 10] =
+    ["doc", "allow", "expect", "warn", "deny", "must_use", "inline", "track_caller", "deprecated", "rustfmt"];
+
+/// A method of one of these names could lose to a standard trait's, so a call would be ambiguous.
+const STANDARD_METHODS: [&str; 19] = [
+    "clone", "clone_from", "clone_into", "to_owned", "into", "try_into", "max", "min", "clamp", "cmp",
+    "partial_cmp", "eq", "ne", "lt", "le", "gt", "ge", "index", "to_value",
+];
+
+pub struct Module {
+    pub state: Option<Ident>,
+    pub functions: Vec<Function>,
+    /// The items, in the order written.
+    pub items: Vec<Piece>,
+}
+
+pub enum Piece {
+    Verbatim(TokenStream),
+    Function(usize),
+    /// An `impl` block without its functions, and those.
+    Impl(syn::ItemImpl, Vec<usize>),
+}
+
+pub struct Function {
+    pub owner: Option<Type>,
+    pub role: Role,
+    pub attrs: Vec<Attribute>,
+    pub vis: syn::Visibility,
+    pub sig: Signature,
+    pub block: Block,
+}
+
+pub enum Role {
+    Definition,
+    Init,
+    Action(Options),
+    Invariant(Options),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Passing {
+    Value,
+    Shared,
+    Mutable,
+}
+
+impl Function {
+    pub fn name(&self) -> String {
+        self.sig.ident.unraw().to_string()
+    }
+
+    pub fn owner_name(&self) -> Option<String> {
+        let Type::Path(owner) = self.owner.as_ref()? else { return None };
+        owner.path.segments.last().map(|segment| segment.ident.to_string())
+    }
+
+    pub fn receiver(&self) -> Option<Passing> {
+        self.sig.inputs.first().filter(|input| matches!(input, FnArg::Receiver(_))).map(|input| passing(input).0)
+    }
+}
+
+/// How a parameter is passed, and its type behind any reference.
+pub fn passing(input: &FnArg) -> (Passing, Type) {
+    match input {
+        FnArg::Typed(typed) => referent(&typed.ty),
+        FnArg::Receiver(receiver) => {
+            let passing = match receiver.kind {
+                ReceiverKind::Reference(_, _, Some(_)) => Passing::Mutable,
+                ReceiverKind::Reference(..) => Passing::Shared,
+                _ => Passing::Value,
+            };
+            (passing, syn::parse_quote!(Self))
+        }
+    }
+}
+
+pub fn referent(ty: &Type) -> (Passing, Type) {
+    match ty {
+        Type::Reference(to) if to.mutability.is_some() => (Passing::Mutable, (*to.elem).clone()),
+        Type::Reference(to) => (Passing::Shared, (*to.elem).clone()),
+        Type::Group(group) => referent(&group.elem),
+        _ => (Passing::Value, ty.clone()),
+    }
+}
+
+/// Removes the attributes of that name, and gives what is in their parentheses.
+pub fn take(attrs: &mut Vec<Attribute>, name: &str) -> Vec<TokenStream> {
+    let named = |attr: &mut Attribute| attr.path().segments.last().is_some_and(|last| last.ident == name);
+    let arguments = |attr: Attribute| match attr.meta {
+        Meta::Path(_) => TokenStream::new(),
+        Meta::List(list) => list.tokens,
+        Meta::NameValue(pair) => pair.to_token_stream(),
+    };
+    attrs.extract_if(.., named).map(arguments).collect()
+}
+
+impl Module {
+    pub fn parse(item: &ItemMod, errors: &mut Errors) -> Self {
+        let mut module = Self { state: None, functions: Vec::new(), items: Vec::new() };
+        for item in item.content.iter().flat_map(|(_, items)| items) {
+            if matches!(item, Item::Fn(function) if is_test(function)) {
+                module.items.push(Piece::Verbatim(item.to_token_stream()));
+                continue;
+            }
+            Conditionals(errors).visit_item(item);
+            let piece = module.piece(item.clone(), errors);
+            module.items.push(piece);
+        }
+        module.check_roles(&item.ident, errors);
+        module
+    }
+
+    fn piece(&mut self, item: Item, errors: &mut Errors) -> Piece {
+        let refusal = match item {
+            Item::Use(_) | Item::Const(_) | Item::Type(_) => None,
+            Item::Struct(_) | Item::Enum(_) => return Piece::Verbatim(self.declare_type(&item, errors)),
+            Item::Fn(f) => return Piece::Function(self.define(None, f.attrs, f.vis, f.sig, *f.block, errors)),
+            Item::Impl(mut block) if block.trait_.is_none() && block.generics.params.is_empty() => {
+                let mut functions = Vec::new();
+                for item in std::mem::take(&mut block.items) {
+                    match item {
+                        ImplItem::Fn(f) => {
+                            let owner = Some((*block.self_ty).clone());
+                            functions.push(self.define(owner, f.attrs, f.vis, f.sig, f.block, errors));
+                        }
+                        ImplItem::Const(_) => block.items.push(item),
+                        _ => errors.add(item, "an `impl` of a protocol holds functions and constants only"),
+                    }
+                }
+                return Piece::Impl(block, functions);
+            }
+            Item::Impl(ref block) => Some((block.impl_token.to_token_stream(), "move trait and generic `impl`s out of the protocol")),
+            _ => Some((item.to_token_stream(), "a protocol holds types, constants, functions, `impl`s and `use`s: move this out")),
+        };
+        if let Some((tokens, message)) = refusal {
+            errors.add(tokens, message);
+        }
+        Piece::Verbatim(item.to_token_stream())
+    }
+
+    fn declare_type(&mut self, item: &Item, errors: &mut Errors) -> TokenStream {
+        let mut input: syn::DeriveInput = syn::parse_quote!(#item);
+        let [mut sort, mut plain, mut state] = ["sort", "data", "state"].map(|name| take(&mut input.attrs, name));
+        if !state.is_empty() {
+            if !matches!(input.data, syn::Data::Struct(_)) {
+                errors.add(&input.ident, "the state is a struct: make this enum `#[data]`, and a field");
+            }
+            if self.state.replace(input.ident.clone()).is_some() {
+                errors.add(&input.ident, "a protocol has one `#[state]`: make this one `#[data]`");
+            }
+        }
+        let expanded = match (sort.pop(), plain.pop().or(state.pop())) {
+            (Some(options), None) => syn::parse2(input.to_token_stream()).and_then(|s| data::sort(options, &s)),
+            (None, Some(options)) => data::data(options, input.clone()),
+            _ => Err(syn::Error::new_spanned(&input.ident, "mark this type with one of `#[sort]`, `#[data]` and `#[state]`")),
+        };
+        errors.keep(expanded).unwrap_or_else(|| input.to_token_stream())
+    }
+
+    fn define(
+        &mut self,
+        owner: Option<Type>,
+        mut attrs: Vec<Attribute>,
+        vis: syn::Visibility,
+        sig: Signature,
+        block: Block,
+        errors: &mut Errors,
+    ) -> usize {
+        let mut roles = Vec::new();
+        for name in ["init", "action", "invariant"] {
+            for tokens in take(&mut attrs, name) {
+                let mut parse = |allowed| errors.keep(Options::parse(tokens.clone(), allowed)).unwrap_or_default();
+                roles.push(match name {
+                    "action" => Role::Action(parse(options::ACTION)),
+                    "invariant" => Role::Invariant(parse(options::INVARIANT)),
+                    _ if tokens.is_empty() => Role::Init,
+                    _ => {
+                        errors.add(tokens, "`#[init]` takes no options");
+                        Role::Init
+                    }
+                });
+            }
+        }
+        if roles.len() > 1 {
+            errors.add(&sig.ident, "a function has one of `#[init]`, `#[action]` and `#[invariant]` at most");
+        }
+        let foreign = |attr: &mut Attribute| {
+            !attr.path().segments.first().is_some_and(|first| INERT.iter().any(|name| first.ident == name))
+        };
+        for attr in attrs.extract_if(.., foreign).filter(|attr| !is_conditional(attr)) {
+            errors.add(attr, "a function of a protocol cannot take this attribute, which could change what it does");
+        }
+        check_signature(&sig, errors);
+        let role = roles.pop().unwrap_or(Role::Definition);
+        self.functions.push(Function { owner, role, attrs, vis, sig, block });
+        self.functions.len() - 1
+    }
+
+    fn check_roles(&self, module: &Ident, errors: &mut Errors) {
+        let Some(state) = &self.state else {
+            return errors.add(module, "this protocol needs a struct marked `#[state]`");
+        };
+        let mut inits = self.functions.iter().filter(|function| matches!(function.role, Role::Init));
+        if inits.next().is_none() {
+            errors.add(module, "this protocol needs a function marked `#[init]`");
+        }
+        for extra in inits {
+            errors.add(&extra.sig.ident, "a protocol has one `#[init]`: let an argument choose between the two");
+        }
+        for function in &self.functions {
+            let ways: Vec<_> = function.sig.inputs.iter().map(|input| passing(input).0).collect();
+            let (fits, shape) = match &function.role {
+                Role::Definition => continue,
+                Role::Init => (
+                    function.receiver().is_none() && !ways.contains(&Passing::Mutable),
+                    "`#[init]` is `fn(arguments…) -> Self`",
+                ),
+                Role::Action(_) => (
+                    function.receiver() == Some(Passing::Mutable) && !ways[1..].contains(&Passing::Mutable),
+                    "an action is `fn(&mut self, arguments…)`",
+                ),
+                Role::Invariant(options) if options.has("step") => (
+                    function.receiver().is_some() && ways == [Passing::Shared; 2],
+                    "a step invariant is `fn(&self, next: &Self) -> bool`",
+                ),
+                Role::Invariant(_) => (
+                    function.receiver().is_some() && ways == [Passing::Shared],
+                    "an invariant is `fn(&self) -> bool`, with `forall` in place of arguments",
+                ),
+            };
+            if !fits || function.owner_name() != Some(state.to_string()) {
+                errors.add(&function.sig, format!("{shape}, in `impl {state}`"));
+            }
+            if matches!(function.role, Role::Invariant(_)) && function.name() == "no_panic" {
+                errors.add(&function.sig.ident, "`no_panic` is built in: choose another name");
+            }
+        }
+    }
+}
+
+fn check_signature(sig: &Signature, errors: &mut Errors) {
+    if !sig.generics.params.is_empty() {
+        errors.add(&sig.generics, "a function of a protocol cannot be generic: name the types");
+    }
+    if sig.constness.is_some() || sig.asyncness.is_some() || sig.abi.is_some() || !matches!(sig.safety, syn::Safety::Default) {
+        errors.add(sig, "a function of a protocol is a plain `fn`");
+    }
+    if let Some(FnArg::Receiver(receiver)) = sig.inputs.first() {
+        if matches!(receiver.kind, ReceiverKind::Typed(..)) {
+            errors.add(receiver, "write `self`, `&self` or `&mut self`");
+        }
+        if STANDARD_METHODS.iter().chain(&body::SOURCES).any(|name| sig.ident.unraw() == name) {
+            errors.add(&sig.ident, "this is the name of a standard method: choose another");
+        }
+    }
+    if let ReturnType::Type(_, result) = &sig.output
+        && referent(result).0 == Passing::Mutable
+    {
+        errors.add(result, "a function of a protocol cannot return a `&mut`: return the key, and borrow at the caller");
+    }
+}
+
+/// A test is no part of the model, and may be any Rust.
+pub fn is_test(function: &syn::ItemFn) -> bool {
+    function.attrs.iter().any(|attr| attr.path().is_ident("test"))
+}
+
+fn is_conditional(attr: &Attribute) -> bool {
+    attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr")
+}
+
+struct Conditionals<'a>(&'a mut Errors);
+
+impl Visit<'_> for Conditionals<'_> {
+    fn visit_attribute(&mut self, attr: &Attribute) {
+        if is_conditional(attr) {
+            self.0.add(attr, "`cfg` would make the model differ between builds: use a `const` and `#[check(name, set(…))]`");
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The options of `#[protocol]`, `#[check]`, `#[action]` and `#[invariant]`.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, Ident, LitBool, LitInt, LitStr, Result, Token};
+
+pub const PROTOCOL: &[&str] = &[
+    "engine", "sizes", "expect", "certify", "no_certificate", "fuel", "frames", "depth", "effort",
+    "generalizer", "cores", "helpers", "verbose", "log",
+];
+pub const INVARIANT: &[&str] = &["helper", "step", "engine", "sizes", "expect"];
+pub const ACTION: &[&str] = &["may_never_fire"];
+
+#[derive(Default)]
+pub struct Options {
+    /// Statements that fill in `__options`.
+    settings: Vec<TokenStream>,
+    given: Vec<String>,
+    /// The properties that `expect` names.
+    pub expected: Vec<Ident>,
+    pub overrides: Vec<(Ident, Expr)>,
+}
+
+impl Options {
+    pub fn parse(tokens: TokenStream, allowed: &[&str]) -> Result<Self> {
+        let mut options = Self::default();
+        syn::meta::parser(|meta| options.add(&meta, allowed)).parse2(tokens)?;
+        Ok(options)
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.given.iter().any(|given| given == flag)
+    }
+
+    /// An expression of the runtime's type for options.
+    pub fn build(&self) -> TokenStream {
+        let settings = &self.settings;
+        quote!({
+            use ::quorate::__private as __q;
+            let mut __options = <__q::options::Options as ::core::default::Default>::default();
+            #(#settings)*
+            __options
+        })
+    }
+
+    fn add(&mut self, meta: &ParseNestedMeta, allowed: &[&str]) -> Result<()> {
+        let key = meta.path.require_ident()?;
+        let name = key.to_string();
+        if !allowed.contains(&name.as_str()) {
+            return Err(meta.error(format!("unknown option: use one of {}", allowed.join(", "))));
+        }
+        if self.has(&name) && name != "expect" {
+            return Err(meta.error("this option is given twice"));
+        }
+        self.given.push(name.clone());
+        let value = match name.as_str() {
+            "helper" | "step" | "may_never_fire" => return Ok(()),
+            "expect" => return self.expect(meta),
+            "sizes" => return meta.parse_nested_meta(|size| self.size(&size)),
+            "set" => {
+                return meta.parse_nested_meta(|set| {
+                    self.overrides.push((set.path.require_ident()?.clone(), set.value()?.parse()?));
+                    Ok(())
+                });
+            }
+            "engine" => choice(meta, "Engine", &["auto", "induction", "bmc", "updr"])?,
+            "certify" => choice(meta, "Certify", &["auto", "require", "off"])?,
+            "generalizer" => choice(meta, "Generalizer", &["linear", "updr"])?,
+            "fuel" | "frames" | "depth" | "effort" => {
+                let number: u32 = meta.value()?.parse::<LitInt>()?.base10_parse()?;
+                quote!(#number)
+            }
+            "cores" | "helpers" | "verbose" => {
+                let truth = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value;
+                quote!(#truth)
+            }
+            _ => {
+                let text: LitStr = meta.value()?.parse()?;
+                quote!(#text.into())
+            }
+        };
+        self.settings.push(quote!(__options.#key = ::core::option::Option::Some(#value);));
+        Ok(())
+    }
+
+    fn size(&mut self, meta: &ParseNestedMeta) -> Result<()> {
+        let (sort, literal) = (&meta.path, meta.value()?.parse::<LitInt>()?);
+        let size: u32 = literal.base10_parse()?;
+        if size == 0 {
+            return Err(Error::new_spanned(literal, "a sort has at least one element"));
+        }
+        self.settings.push(quote!(__options.sizes.push((<#sort as __q::Sort>::SORT.name.into(), #size));));
+        Ok(())
+    }
+
+    fn expect(&mut self, meta: &ParseNestedMeta) -> Result<()> {
+        let verdicts = ["proved", "violated", "no_universal_invariant", "bounded", "unknown"];
+        let verdict = choice(meta, "Verdict", &verdicts)?;
+        let mut properties = vec![quote!(::core::option::Option::None)];
+        if meta.input.peek(syn::token::Paren) {
+            let list;
+            syn::parenthesized!(list in meta.input);
+            let named = Punctuated::<Ident, Token![,]>::parse_separated_nonempty(&list)?;
+            let names = named.iter().map(|name| name.unraw().to_string());
+            properties = names.map(|name| quote!(::core::option::Option::Some(#name.into()))).collect();
+            self.expected.extend(named);
+        }
+        self.settings.push(quote!(#(__options.expect.push((#verdict, #properties));)*));
+        Ok(())
+    }
+}
+
+fn choice(meta: &ParseNestedMeta, ty: &str, choices: &[&str]) -> Result<TokenStream> {
+    let chosen: Ident = meta.value()?.parse()?;
+    if !choices.iter().any(|choice| chosen == choice) {
+        return Err(Error::new_spanned(chosen, format!("use one of {}", choices.join(", "))));
+    }
+    let variant = heck::AsUpperCamelCase(chosen.to_string()).to_string();
+    let (ty, variant) = (format_ident!("{ty}"), format_ident!("{variant}"));
+    Ok(quote!(__q::options::#ty::#variant))
+}

@@ -1,0 +1,24 @@
+//! Checked models of well-known distributed protocols.
+//!
+//! Each file stands alone, and can be copied into any crate that depends on `quorate`.
+
+// Each file has its own import of the prelude.
+#![allow(unused_imports)]
+
+include!("client_server.rs");
+include!("client_server_database.rs");
+include!("consensus.rs");
+include!("firewall.rs");
+include!("learning_switch.rs");
+include!("lock_server.rs");
+include!("lossless_store.rs");
+include!("paxos.rs");
+include!("ring.rs");
+include!("ring_election.rs");
+include!("sharded_store.rs");
+include!("ticket_lock.rs");
+include!("token_passing.rs");
+include!("two_phase_commit.rs");
+include!("voting.rs");
+include!("witnessed_consensus.rs");
+include!("witnessed_voting.rs");

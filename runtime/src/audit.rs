@@ -1,0 +1,224 @@
+//! The only source of `proved` and `violated`. It trusts no engine and no stored result.
+
+use itertools::Itertools;
+use quorate_dsl::ir::{Routine, Stop, Value};
+
+use crate::clause::Lemma;
+use crate::logic::Term;
+use crate::lower::{Form, Goal, NO_PANIC, Requirement, System};
+use crate::solver::{self, Answer, Limits, Session, Stopped, Z3};
+use crate::threads;
+use crate::trace::{Ending, Trace, run_compiled};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("the invariant does not survive `{0}`")]
+    NotInductive(&'static str),
+    #[error("{0}")]
+    Undecided(Stopped),
+    #[error("the run uses values that its sizes do not have")]
+    IllFormed,
+    #[error("the run does not break the property")]
+    NoViolation,
+    #[error("the run has numbers that are too large to evaluate")]
+    TooLarge,
+    #[error("the compiled Rust of `{0}` differs from its model")]
+    Mismatch(&'static str),
+}
+
+/// Goals that hold in every run, by an inductive invariant.
+pub struct Proved {
+    argument: Argument,
+}
+
+/// An invariant, and each implication that makes it a proof.
+#[derive(Clone)]
+pub struct Argument {
+    pub goals: Vec<Goal>,
+    pub lemmas: Vec<Lemma>,
+    /// The goals' own facts about states, the lemmas, and what they need of the types' guarantees.
+    pub invariant: Vec<Term>,
+    pub obligations: Vec<Obligation>,
+}
+
+#[derive(Clone)]
+pub struct Obligation {
+    /// An action, or else `init`.
+    pub action: Option<usize>,
+    pub subject: Subject,
+    /// Whether the step's guards and updates are among the hypotheses.
+    pub takes_step: bool,
+    pub conclusion: Term,
+    /// The conjuncts of the invariant that suffice as hypotheses.
+    pub support: Vec<Term>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Subject {
+    Conjunct(Term),
+    /// A requirement that is not about one state, by the positions of its goal and of itself.
+    Requirement(usize, usize),
+}
+
+impl Proved {
+    pub fn argument(&self) -> &Argument {
+        &self.argument
+    }
+}
+
+impl Argument {
+    /// What would have to be shown, with the whole invariant as the support of each obligation.
+    pub fn unchecked(system: &System, goals: &[Goal], lemmas: &[Lemma]) -> Self {
+        let facts = goals.iter().flat_map(Goal::state_facts);
+        let invariant = facts.chain(lemmas.iter().map(|lemma| &lemma.term)).unique().cloned().collect_vec();
+        let mut obligations = invariant.iter().flat_map(|conjunct| preservation(system, conjunct)).collect_vec();
+        for (g, goal) in goals.iter().enumerate() {
+            for (r, requirement) in goal.requirements.iter().enumerate() {
+                obligations.extend(fulfilment(system, requirement, Subject::Requirement(g, r)));
+            }
+        }
+        for obligation in obligations.iter_mut().filter(|obligation| obligation.action.is_some()) {
+            obligation.support = invariant.clone();
+        }
+        Self { goals: goals.to_vec(), lemmas: lemmas.to_vec(), invariant, obligations }
+    }
+}
+
+fn preservation(system: &System, conjunct: &Term) -> Vec<Obligation> {
+    let actions = [None].into_iter().chain((0..system.actions.len()).map(Some));
+    let obligation = |(action, step): (Option<usize>, &crate::lower::Step)| Obligation {
+        action,
+        subject: Subject::Conjunct(conjunct.clone()),
+        takes_step: true,
+        conclusion: conjunct.rename(&step.changes),
+        support: Vec::new(),
+    };
+    actions.zip(system.steps()).map(obligation).collect()
+}
+
+fn fulfilment(system: &System, requirement: &Requirement, subject: Subject) -> Vec<Obligation> {
+    let formula = &requirement.formula;
+    let obligation = |action, takes_step, conclusion| Obligation { action, subject: subject.clone(), takes_step, conclusion, support: Vec::new() };
+    match requirement.form {
+        Form::State => vec![],
+        Form::Start => vec![obligation(None, false, formula.clone())],
+        Form::Call(action) => vec![obligation(Some(action), false, formula.clone())],
+        Form::Step => (system.actions.iter().enumerate())
+            .map(|(action, step)| obligation(Some(action), true, formula.rename(&step.keeps)))
+            .collect(),
+    }
+}
+
+/// Checks for all sizes, in fresh solvers, that the goals and the lemmas are inductive together.
+pub fn invariant(system: &System, goals: &[Goal], lemmas: &[Lemma], effort: u32) -> Result<Proved, Refusal> {
+    let mut argument = Argument::unchecked(system, goals, lemmas);
+    let available = argument.invariant.iter().chain(&system.well_formed).unique().cloned().collect_vec();
+    let mut pending = std::mem::take(&mut argument.obligations);
+    while !pending.is_empty() {
+        let by_step = pending.into_iter().into_group_map_by(|obligation| obligation.action);
+        let by_step = by_step.into_iter().sorted_by_key(|(action, _)| *action).map(|(_, group)| group).collect_vec();
+        let discharge_all = |group: &Vec<Obligation>| -> Result<Vec<_>, Refusal> {
+            solver::isolated(|| {
+                let mut solver = Z3::new(&system.signature, effort);
+                group.iter().map(|obligation| discharge(system, &mut solver, obligation, &available)).collect()
+            })
+        };
+        let done: Vec<_> = threads::map(&by_step, discharge_all).into_iter().flatten_ok().try_collect()?;
+        // A guarantee of the types that a proof has leant on joins the invariant, and is proved too.
+        let used = done.iter().flat_map(|obligation| &obligation.support);
+        let new = used.filter(|fact| !argument.invariant.contains(fact)).unique().cloned().collect_vec();
+        pending = new.iter().flat_map(|conjunct| preservation(system, conjunct)).collect();
+        argument.invariant.extend(new);
+        argument.obligations.extend(done);
+    }
+    Ok(Proved { argument })
+}
+
+fn discharge(system: &System, solver: &mut Z3, obligation: &Obligation, invariant: &[Term]) -> Result<Obligation, Refusal> {
+    let step = obligation.action.map_or(&system.init, |action| &system.actions[action]);
+    let assumed = if obligation.action.is_some() { invariant } else { &[] };
+    if assumed.contains(&obligation.conclusion) {
+        return Ok(Obligation { support: vec![obligation.conclusion.clone()], ..obligation.clone() });
+    }
+    let taken = if obligation.takes_step { step.relation() } else { Term::bool(true) };
+    let query = [assumed, &[taken, !obligation.conclusion.clone()]].concat();
+    match solver.check(&query, &Limits::default()).map_err(Refusal::Undecided)? {
+        Answer::Sat => Err(Refusal::NotInductive(step.name)),
+        Answer::Unsat(core) => {
+            let support = core.into_iter().filter_map(|position| assumed.get(position)).cloned().collect();
+            Ok(Obligation { support, ..obligation.clone() })
+        }
+    }
+}
+
+/// A run that breaks a goal, on the evaluator and on the compiled Rust alike.
+pub struct Violated {
+    breach: Breach,
+}
+
+pub struct Breach {
+    pub goal: &'static str,
+    pub trace: Trace,
+    /// The state after `init` and after each call, except one that panics.
+    pub states: Vec<Value>,
+    /// The property that is false or panics at the end. Otherwise the last step panics.
+    pub property: Option<usize>,
+    pub panic: Option<Stop>,
+}
+
+impl Violated {
+    pub fn breach(&self) -> &Breach {
+        &self.breach
+    }
+}
+
+/// Checks that the end of the run breaks the goal.
+pub fn violation(system: &System, goal: &'static str, trace: &Trace) -> Result<Violated, Refusal> {
+    let (model, instance) = (&system.model, &trace.instance);
+    if !is_well_formed(system, trace) {
+        return Err(Refusal::IllFormed);
+    }
+    let confirm = |routine: &Routine, inputs: &[Value], result: &Result<Value, Stop>| match Ending::predicted(result) {
+        None => Err(Refusal::TooLarge),
+        Some(ending) if ending == run_compiled(routine, instance, inputs) => Ok(()),
+        Some(_) => Err(Refusal::Mismatch(routine.name)),
+    };
+    let (states, stop) = trace.states(model);
+    let mut results = states.iter().cloned().map(Ok).chain(stop.clone().map(Err));
+    confirm(&model.init, &trace.start, &results.next().expect("`init` has ended somehow"))?;
+    for ((call, before), result) in trace.calls.iter().zip(&states).zip(results) {
+        confirm(&model.actions[call.action].routine, &[std::slice::from_ref(before), &call.arguments].concat(), &result)?;
+    }
+    let violated = |property, panic| Violated { breach: Breach { goal, trace: trace.clone(), states: states.clone(), property, panic } };
+    match stop {
+        Some(Stop::Panicked { .. }) if goal == NO_PANIC && states.len() == trace.calls.len() => return Ok(violated(None, stop)),
+        Some(_) => return Err(Refusal::NoViolation),
+        None => {}
+    }
+    for (index, property) in model.properties.iter().enumerate() {
+        let is_meant = goal == NO_PANIC || goal == property.routine.name;
+        let Some(last) = property.tail(&states).filter(|_| is_meant) else { continue };
+        let result = property.holds(instance, &last.iter().collect_vec()).map(Value::Bool);
+        confirm(&property.routine, last, &result)?;
+        match result {
+            Err(panic @ Stop::Panicked { .. }) => return Ok(violated(Some(index), Some(panic))),
+            Ok(Value::Bool(false)) if goal != NO_PANIC => return Ok(violated(Some(index), None)),
+            _ => {}
+        }
+    }
+    Err(Refusal::NoViolation)
+}
+
+fn is_well_formed(system: &System, Trace { instance, start, calls }: &Trace) -> bool {
+    let in_scope = system.signature.carriers.iter().all(|carrier| match &carrier.ty {
+        quorate_dsl::ir::Ty::Quorum(sort) => instance.quorums.contains_key(sort),
+        quorate_dsl::ir::Ty::Sort(sort) => instance.sizes.get(sort).is_some_and(|&n| carrier.fixed_size().is_none_or(|fixed| n == fixed)),
+        _ => false,
+    });
+    let fits = |routine: &Routine, arguments: &[Value]| {
+        routine.params.len() == arguments.len()
+            && routine.params.iter().zip(arguments).all(|(param, value)| instance.admits(&param.ty, value))
+    };
+    let action = |call: &crate::trace::Call| system.model.actions.get(call.action).is_some_and(|a| fits(&a.routine, &call.arguments));
+    in_scope && instance.is_legal() && fits(&system.model.init, start) && calls.iter().all(action)
+}

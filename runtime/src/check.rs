@@ -1,0 +1,169 @@
+//! Checking a protocol from code.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use itertools::Itertools;
+use quorate_dsl::ir::{Instance, Model};
+use quorate_dsl::lang::Sort;
+use quorate_dsl::options::{Certify, Engine, Generalizer, Options, Verdict};
+use quorate_dsl::registry::Protocol;
+
+use crate::certify::Certifier;
+use crate::decide::Decision;
+use crate::lean::Statement;
+use crate::lower::{NO_PANIC, System};
+use crate::observer::Observer;
+use crate::stored::Stored;
+use crate::{Error, Report, solver, vacuity};
+
+/// A protocol and the options to check it with. They start as those of its attributes.
+///
+/// It reads the stored result of the protocol, but writes no file in its package.
+#[must_use]
+pub struct Check {
+    protocol: &'static Protocol,
+    options: Options,
+    stored: Option<PathBuf>,
+    cache: Option<PathBuf>,
+    cancelled: Arc<AtomicBool>,
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident: $ty:ty;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(mut self, $name: $ty) -> Self {
+            self.options.$name = Some($name.into());
+            self
+        }
+    )*};
+}
+
+impl Check {
+    /// Takes the `PROTOCOL` of a protocol's module.
+    pub fn new(protocol: &'static Protocol) -> Self {
+        let stored = Some(crate::harness::Files::of(protocol).stored);
+        Self { protocol, options: (protocol.options)(), stored, cache: None, cancelled: Arc::default() }
+    }
+
+    setters! {
+        /// The method that looks for a proof or a violation.
+        engine: Engine;
+        /// When Lean is asked. `QUORATE_CERTIFY` takes precedence.
+        certify: Certify;
+        /// Does without a certificate, even where one is required, for this reason.
+        no_certificate: &str;
+        /// The budget of a search. A query costs 1 over small sizes, and 20 over all sizes.
+        fuel: u32;
+        /// The most frames of UPDR.
+        frames: u32;
+        /// The longest run that bounded model checking tries.
+        depth: u32;
+        /// Z3's budget for one query, in its resource units.
+        effort: u32;
+        /// How UPDR generalises facts about integers.
+        generalizer: Generalizer;
+        /// Whether UPDR starts from unsatisfiable cores, or only deletes literals.
+        cores: bool;
+        /// Whether the helper invariants take part.
+        helpers: bool;
+        /// Whether each step of the search is printed.
+        verbose: bool;
+        /// A file to append events to.
+        log: &str;
+    }
+
+    /// Fixes the size of a sort.
+    pub fn sizes<S: Sort>(mut self, size: u32) -> Self {
+        self.options = Options { sizes: vec![(S::SORT.name.into(), size)], ..Options::default() }.over(&self.options);
+        self
+    }
+
+    /// Expects this verdict for a property.
+    pub fn expect(mut self, property: &str, verdict: Verdict) -> Self {
+        self.options.expect.push((verdict, Some(property.into())));
+        self
+    }
+
+    /// The file to take an earlier result from. With `None`, the search starts from nothing.
+    pub fn stored(mut self, file: Option<PathBuf>) -> Self {
+        self.stored = file;
+        self
+    }
+
+    /// The folder for certificates and for the record of Lean's acceptance.
+    pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache = Some(folder.into());
+        self
+    }
+
+    /// Stops the search soon after another thread sets this flag. What is left is `unknown`.
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancelled = flag;
+        self
+    }
+
+    /// Decides every property.
+    pub fn run(&self) -> Result<Report, Error> {
+        let log = self.options.log.clone().map(PathBuf::from).or(env::var_os("QUORATE_LOG").map(PathBuf::from));
+        let verbose = self.options.verbose.unwrap_or(false);
+        let observer = Observer::new(self.protocol.name(), log, verbose, self.cancelled.clone())?;
+        observer.watch(|| self.run_watched(&observer))
+    }
+
+    fn run_watched(&self, observer: &Observer) -> Result<Report, Error> {
+        solver::check_version()?;
+        let mut model = self.protocol.model()?;
+        self.validate(&model)?;
+        model.properties.retain(|property| !property.helper || self.options.helpers != Some(false));
+        let certifier = Certifier::new(&self.options, self.cache.clone())?;
+        let stored = self.stored.as_deref().map(Stored::read).unwrap_or_default();
+        let mut report = Report::new(self.protocol);
+
+        // A property with an engine or sizes of its own is decided apart, with the helpers.
+        let own = |options: &Options| Options { expect: Vec::new(), ..options.over(&self.options) };
+        let mut groups = vec![own(&Options::default())];
+        for options in model.properties.iter().map(|property| own(&property.options)) {
+            if !groups.contains(&options) {
+                groups.push(options);
+            }
+        }
+        for (number, options) in groups.iter().enumerate() {
+            let mut part = model.clone();
+            part.properties.retain(|property| property.helper || own(&property.options) == *options);
+            let system = System::new(part, &options.sizes)?;
+            let decision = Decision::new(&system, options, &stored, observer)?;
+            let statement = Statement::new(&system);
+            let certificates = certifier.certify(&statement, &decision, observer)?;
+            report.problems.extend(vacuity::dead_actions(&decision, &mut report.notes));
+            let is_reported = |goal: usize| match system.model.properties.get(goal) {
+                Some(property) => own(&property.options) == *options,
+                None => number == 0,
+            };
+            report.add(&decision, &statement, certificates, &self.options, is_reported);
+        }
+        report.finish(&model, observer);
+        Ok(report)
+    }
+
+    fn validate(&self, model: &Model) -> Result<(), Error> {
+        if model.properties.iter().all(|property| property.helper) {
+            return Err(Error::NoProperty);
+        }
+        let options = model.properties.iter().map(|property| &property.options).chain([&self.options]).collect_vec();
+        for (name, size) in options.iter().flat_map(|options| &options.sizes) {
+            if model.sorts().iter().all(|sort| sort.name != name) {
+                return Err(Error::UnknownName { kind: "sort", name: name.clone() });
+            } else if !(1..=Instance::MAX_QUORUM_SORT).contains(size) {
+                return Err(Error::BadSize(name.clone()));
+            }
+        }
+        let mut expected = options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);
+        match expected.find(|name| *name != NO_PANIC && model.properties.iter().all(|p| p.routine.name != *name)) {
+            Some(name) => Err(Error::UnknownName { kind: "property", name: name.clone() }),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! A verdict for each goal: stored evidence first, then an engine's, and always through the audit.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use quorate_dsl::options::{Engine, Options, Verdict};
+
+use crate::audit::{self, Proved, Refusal, Violated};
+use crate::budget::{self, Budget};
+use crate::clause::Lemma;
+use crate::engine::{Cti, Evidence, Search, Walks};
+use crate::logic::Structure;
+use crate::lower::{Goal, System};
+use crate::observer::Observer;
+use crate::solver::{self, Stopped};
+use crate::stored::Stored;
+use crate::{Error, threads, vacuity};
+
+pub enum Outcome {
+    /// By the decision's proof.
+    Proved,
+    Violated(Violated),
+    NoUniversalInvariant(Vec<Structure>),
+    Bounded(u32),
+    Unknown(Doubt),
+}
+
+pub enum Doubt {
+    NotInductive(Box<Cti>),
+    /// UPDR met an abstract run, where that is not a verdict.
+    BeyondClauses,
+    Stopped(Stopped, Vec<Lemma>),
+    Refused(Refusal),
+}
+
+pub struct Decision<'a> {
+    pub system: &'a System,
+    pub options: &'a Options,
+    pub observer: &'a Observer,
+    pub walks: Walks,
+    /// For each of the system's goals. None is missing once `new` has returned.
+    outcomes: Vec<Option<Outcome>>,
+    /// One invariant proves all the goals that are proved.
+    pub proof: Option<Proved>,
+    pub searched: bool,
+    pub search_time: Duration,
+    pub audit_time: Duration,
+}
+
+impl<'a> Decision<'a> {
+    pub fn new(system: &'a System, options: &'a Options, stored: &Stored, observer: &'a Observer) -> Result<Self, Error> {
+        observer.set_activity("running the model".into());
+        let (walks, search_time) = threads::timed(|| vacuity::walks(system, options, observer));
+        let mut decision = Self {
+            system,
+            options,
+            observer,
+            walks: walks?,
+            outcomes: system.goals.iter().map(|_| None).collect(),
+            proof: None,
+            searched: false,
+            search_time,
+            audit_time: Duration::ZERO,
+        };
+        for goal in 0..system.goals.len() {
+            let name = system.goals[goal].name;
+            if let Some(trace) = stored.trace(system, name) {
+                decision.outcomes[goal] = decision.audited(|| audit::violation(system, name, &trace)).ok().map(Outcome::Violated);
+            }
+        }
+        let infers = matches!(options.engine.unwrap_or_default(), Engine::Auto | Engine::Updr);
+        let hints = if infers { stored.lemmas(system, options) } else { Vec::new() };
+        if hints.is_empty() || decision.prove(&hints).is_err() {
+            decision.search(&hints)?;
+        }
+        if !decision.searched {
+            decision.audit_time += std::mem::take(&mut decision.search_time);
+        }
+        Ok(decision)
+    }
+
+    pub fn outcomes(&self) -> impl Iterator<Item = (&Goal, &Outcome)> {
+        self.system.goals.iter().zip(self.outcomes.iter().flatten())
+    }
+
+    pub fn lemmas(&self) -> &[Lemma] {
+        self.proof.as_ref().map_or(&[], |proof| &proof.argument().lemmas)
+    }
+
+    fn open(&self) -> (Vec<usize>, Vec<Goal>) {
+        self.outcomes.iter().positions(Option::is_none).map(|goal| (goal, self.system.goals[goal].clone())).unzip()
+    }
+
+    fn audited<T>(&mut self, audit: impl FnOnce() -> T) -> T {
+        self.observer.set_activity("auditing".into());
+        let (result, time) = threads::timed(audit);
+        self.audit_time += time;
+        result
+    }
+
+    /// Proves all the open goals, or none.
+    fn prove(&mut self, lemmas: &[Lemma]) -> Result<(), Refusal> {
+        let (system, (open, goals), effort) = (self.system, self.open(), budget::effort(self.options));
+        self.proof = Some(self.audited(|| audit::invariant(system, &goals, lemmas, effort))?);
+        open.into_iter().for_each(|goal| self.outcomes[goal] = Some(Outcome::Proved));
+        Ok(())
+    }
+
+    /// Each round settles at least one goal. Those that remain are tried again without it.
+    fn search(&mut self, hints: &[Lemma]) -> Result<(), Error> {
+        let system = self.system;
+        while let (open, goals) = self.open() && !open.is_empty() {
+            let Some(first) = goals.iter().position(|goal| !goal.requirements.is_empty()) else {
+                self.prove(&[]).expect("there is nothing to prove");
+                break;
+            };
+            let ((evidence, searched), time) = threads::timed(|| {
+                solver::isolated(|| {
+                    let budget = Budget::new(self.options, self.observer);
+                    let mut search = Search::new(system, &goals, &self.walks, self.options, &budget);
+                    (search.run(hints), search.searched)
+                })
+            });
+            self.search_time += time;
+            self.searched |= searched;
+            let (goal, outcome) = match evidence {
+                Evidence::Invariant(lemmas) => match self.prove(&lemmas) {
+                    Ok(()) => break,
+                    Err(refusal) => (first, Outcome::Unknown(Doubt::Refused(refusal))),
+                },
+                Evidence::Violation(goal, trace) => match self.audited(|| audit::violation(system, goals[goal].name, &trace)) {
+                    Ok(violated) => (goal, Outcome::Violated(violated)),
+                    Err(Refusal::Mismatch(routine)) => return Err(Error::Mismatch(routine)),
+                    Err(refusal) => (goal, Outcome::Unknown(Doubt::Refused(refusal))),
+                },
+                Evidence::AbstractRun(goal, chain) => match (self.options.engine, system.model.state.has_integers()) {
+                    (Some(Engine::Updr), false) => (goal, Outcome::NoUniversalInvariant(chain)),
+                    _ => (goal, Outcome::Unknown(Doubt::BeyondClauses)),
+                },
+                Evidence::NotInductive(goal, cti) => (goal, Outcome::Unknown(Doubt::NotInductive(cti))),
+                Evidence::Stopped { goal, why, learnt } => {
+                    let goal = if goals[goal].requirements.is_empty() { first } else { goal };
+                    (goal, Outcome::Unknown(Doubt::Stopped(why, learnt)))
+                }
+                Evidence::Bounded(depth) => {
+                    for (&index, _) in open.iter().zip(&goals).filter(|(_, goal)| !goal.requirements.is_empty()) {
+                        self.outcomes[index] = Some(Outcome::Bounded(depth));
+                    }
+                    continue;
+                }
+            };
+            self.outcomes[open[goal]] = Some(outcome);
+        }
+        Ok(())
+    }
+}
+
+impl Outcome {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Proved => Verdict::Proved,
+            Self::Violated(_) => Verdict::Violated,
+            Self::NoUniversalInvariant(_) => Verdict::NoUniversalInvariant,
+            Self::Bounded(_) => Verdict::Bounded,
+            Self::Unknown(_) => Verdict::Unknown,
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Seeded random runs on the evaluator.
+//!
+//! They supply reachable states, show which actions fire, find shallow bugs, and compare the IR
+//! with the compiled Rust on the way.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use quorate_dsl::ir::{Instance, Model, PropertyKind, Routine, Stop, Ty, Value};
+
+use crate::lower::{NO_PANIC, System};
+use crate::trace::{Call, Ending, Trace, run_compiled};
+
+const WALKS: usize = 64;
+const CALLS_PER_WALK: usize = 250;
+/// Long enough for a counter of one byte to overflow.
+const CALLS_PER_LONG_WALK: usize = 4000;
+const STARTS_PER_WALK: usize = 30;
+/// How many results of each routine are compared with the compiled Rust, which may be slow.
+const COMPARISONS: usize = 60;
+
+#[derive(Default)]
+pub struct Walks {
+    pub states: IndexSet<(Instance, Value)>,
+    /// The shortest run that was seen to break each goal.
+    pub violations: BTreeMap<&'static str, Trace>,
+    pub fired: Vec<bool>,
+    /// A routine whose compiled Rust did not do what its IR does.
+    pub mismatch: Option<&'static str>,
+}
+
+struct Walker<'a> {
+    system: &'a System,
+    rng: Rng,
+    integers: Vec<i128>,
+    /// By routine, and by whether it returned.
+    compared: BTreeMap<(&'static str, bool), usize>,
+    walks: Walks,
+}
+
+impl Walks {
+    /// `start` is a way to begin for when random arguments do not satisfy `init`.
+    pub fn new(system: &System, start: Option<&Trace>) -> Self {
+        let model = &system.model;
+        let integers = model.integers().into_iter().chain(1..3).collect();
+        let walks = Self { fired: vec![false; model.actions.len()], ..Self::default() };
+        let mut walker = Walker { system, rng: Rng::with_seed(1), integers, compared: BTreeMap::new(), walks };
+        let can_overflow = model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
+        for number in 0..WALKS {
+            if let Some(trace) = walker.begin().or(start.cloned()) {
+                walker.walk(trace, if can_overflow && number < 4 { CALLS_PER_LONG_WALK } else { CALLS_PER_WALK });
+            }
+        }
+        walker.walks
+    }
+}
+
+impl Walker<'_> {
+    fn begin(&mut self) -> Option<Trace> {
+        let (model, instance) = (&self.system.model, self.instance());
+        (0..STARTS_PER_WALK).find_map(|_| {
+            let start = self.arguments(&model.init, &instance, None);
+            let result = model.start(&instance, &start);
+            self.compare(&model.init, &instance, || start.clone(), &result);
+            matches!(result, Ok(_) | Err(Stop::Panicked { .. })).then(|| Trace { instance: instance.clone(), start, calls: vec![] })
+        })
+    }
+
+    fn walk(&mut self, mut trace: Trace, attempts: usize) {
+        let (model, instance) = (&self.system.model, trace.instance.clone());
+        let mut state = match model.start(&instance, &trace.start) {
+            Ok(state) => state,
+            Err(Stop::Panicked { .. }) => return self.record(NO_PANIC, &trace),
+            Err(_) => return,
+        };
+        self.visit(&trace, None, &state);
+        // Uneven weights let some walks go deep with actions that others would cut short.
+        let choices = (0..model.actions.len()).flat_map(|action| vec![action; 1 << self.rng.u32(0..4)]).collect_vec();
+        for _ in 0..attempts {
+            let Some(&index) = self.rng.choice(&choices) else { return };
+            let action = &model.actions[index];
+            let arguments = self.arguments(&action.routine, &instance, Some(&state));
+            let result = action.step(&instance, &state, &arguments);
+            self.compare(&action.routine, &instance, || [vec![state.clone()], arguments.clone()].concat(), &result);
+            trace.calls.push(Call { action: index, arguments });
+            match result {
+                Ok(next) => {
+                    self.walks.fired[index] = true;
+                    self.visit(&trace, Some(&state), &next);
+                    if std::mem::replace(&mut state, next) != state {
+                        continue;
+                    }
+                }
+                Err(Stop::Panicked { .. }) => self.record(NO_PANIC, &trace),
+                Err(_) => {}
+            }
+            trace.calls.pop();
+        }
+    }
+
+    fn visit(&mut self, trace: &Trace, before: Option<&Value>, state: &Value) {
+        let is_new = before != Some(state) && self.walks.states.insert((trace.instance.clone(), state.clone()));
+        for property in &self.system.model.properties {
+            let states = match (property.kind, before) {
+                (PropertyKind::State, _) if is_new => vec![state],
+                (PropertyKind::Step, Some(before)) => vec![before, state],
+                _ => continue,
+            };
+            let result = property.holds(&trace.instance, &states).map(Value::Bool);
+            self.compare(&property.routine, &trace.instance, || states.iter().copied().cloned().collect(), &result);
+            broken_goals(property.routine.name, &result).iter().for_each(|goal| self.record(goal, trace));
+        }
+    }
+
+    fn record(&mut self, goal: &'static str, trace: &Trace) {
+        if self.walks.violations.get(goal).is_none_or(|known| trace.calls.len() < known.calls.len()) {
+            self.walks.violations.insert(goal, trace.clone());
+        }
+    }
+
+    fn compare(&mut self, routine: &Routine, instance: &Instance, inputs: impl FnOnce() -> Vec<Value>, result: &Result<Value, Stop>) {
+        let count = self.compared.entry((routine.name, result.is_ok())).or_default();
+        *count += 1;
+        // Later calls start from deeper states, so a few of those are compared too.
+        if (*count <= COMPARISONS || count.is_multiple_of(COMPARISONS))
+            && Ending::predicted(result).is_some_and(|ending| ending != run_compiled(routine, instance, &inputs()))
+        {
+            self.walks.mismatch.get_or_insert(routine.name);
+        }
+    }
+
+    fn instance(&mut self) -> Instance {
+        let mut instance = Instance::default();
+        for carrier in &self.system.signature.carriers {
+            match carrier.ty {
+                Ty::Sort(sort) => {
+                    let size = carrier.fixed_size().unwrap_or([1, 2, 2, 2, 3, 3, 3, 4][self.rng.usize(0..8)]);
+                    instance.sizes.insert(sort, size);
+                }
+                Ty::Quorum(sort) => {
+                    let mut family: Vec<u64> = Vec::new();
+                    let size = instance.size(&sort).min(Instance::MAX_QUORUM_SORT);
+                    while family.is_empty() || (family.len() < 3 && self.rng.u8(0..8) > 0) {
+                        let quorum = self.rng.u64(1..=u64::MAX >> (64 - size));
+                        if family.iter().all(|&other| other != quorum && other & quorum != 0) {
+                            family.push(quorum);
+                        }
+                    }
+                    instance.quorums.insert(sort, family);
+                }
+                _ => unreachable!("a carrier is a sort or its quorums"),
+            }
+        }
+        instance
+    }
+
+    fn arguments(&mut self, routine: &Routine, instance: &Instance, state: Option<&Value>) -> Vec<Value> {
+        routine.params.iter().map(|param| self.value(&param.ty, instance, state)).collect()
+    }
+
+    fn value(&mut self, ty: &Ty, instance: &Instance, state: Option<&Value>) -> Value {
+        // A message or a number is most likely to be accepted if it is already somewhere in the state.
+        if let (Ty::Data(_) | Ty::Int(_), Some(state), true) = (ty, state, self.rng.bool()) {
+            let mut present = Vec::new();
+            state.walk(&self.system.model.state, &mut |own, value| present.extend((own == ty).then(|| value.clone())));
+            if let Some(value) = self.rng.choice(present) {
+                return value;
+            }
+        }
+        match ty {
+            Ty::Never | Ty::Bool => Value::Bool(self.rng.bool()),
+            Ty::Int(int) => {
+                let near = self.integers[self.rng.usize(..self.integers.len())].saturating_add(self.rng.i128(-1..=1));
+                Value::Int(if int.contains(near) { near } else { 0 })
+            }
+            Ty::Sort(sort) => Value::Element(self.rng.u32(..instance.size(sort))),
+            Ty::Quorum(sort) => Value::Quorum(self.rng.choice(instance.family(sort)).expect("a family is not empty")),
+            Ty::Ring(sort) => {
+                let mut order = (0..instance.size(sort)).collect_vec();
+                self.rng.shuffle(&mut order);
+                Value::ring(order)
+            }
+            Ty::Data(data) => {
+                let variant = self.rng.usize(..data.variants.len());
+                Value::data(variant, data.variants[variant].fields.iter().map(|f| self.value(&f.ty, instance, state)))
+            }
+            Ty::Set(element) => {
+                let draws = [0, 1, 2, 3, 5, 12][self.rng.usize(0..6)];
+                Value::set((0..draws).map(|_| self.value(element, instance, state)))
+            }
+            Ty::Map(key, entry) => {
+                Value::map(instance.values(key).into_iter().map(|key| (key, self.value(entry, instance, state))))
+            }
+        }
+    }
+}
+
+fn broken_goals(property: &'static str, result: &Result<Value, Stop>) -> Vec<&'static str> {
+    match result {
+        Ok(Value::Bool(false)) => vec![property],
+        Err(Stop::Panicked { .. }) => vec![property, NO_PANIC],
+        _ => vec![],
+    }
+}
+
+/// Drops the calls that a run does not need in order to break the goal.
+pub fn prune(model: &Model, goal: &str, mut trace: Trace) -> Trace {
+    let breaks = |trace: &Trace| match trace.states(model) {
+        (states, Some(stop)) => goal == NO_PANIC && matches!(stop, Stop::Panicked { .. }) && states.len() == trace.calls.len(),
+        (states, None) => model.properties.iter().any(|property| {
+            property.tail(&states).is_some_and(|last| {
+                let result = property.holds(&trace.instance, &last.iter().collect_vec()).map(Value::Bool);
+                broken_goals(property.routine.name, &result).contains(&goal)
+            })
+        }),
+    };
+    let mut span = trace.calls.len().next_power_of_two();
+    while span > 0 {
+        for start in (0..trace.calls.len()).step_by(span).rev() {
+            let mut shorter = trace.clone();
+            shorter.calls.drain(start..trace.calls.len().min(start + span));
+            if breaks(&shorter) {
+                trace = shorter;
+            }
+        }
+        span /= 2;
+    }
+    trace
+}

@@ -1,0 +1,58 @@
+use std::path::PathBuf;
+
+use quorate_dsl::ModelError;
+
+use crate::lean::VERSION;
+
+/// Why a model could not be checked at all.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The model uses something that the compiler could not rule out.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// There is nothing to prove.
+    #[error("the protocol has no property besides helpers and `no_panic`: add an `#[invariant]`")]
+    NoProperty,
+    /// Everything would hold, for want of any run.
+    #[error("the protocol has no initial state: no arguments pass the `require!`s of `{0}`")]
+    NoInitialState(&'static str),
+    /// It is not known that there is any run.
+    #[error("no initial state was found, so nothing can be claimed: {0}")]
+    InitialStateUnknown(String),
+    /// The compiled Rust and its model behave differently.
+    #[error(
+        "the compiled Rust of `{0}` does not do what its model does. If no trait in scope has a \
+         method with a built-in name, this is a bug in Quorate"
+    )]
+    Mismatch(&'static str),
+    /// An option names something that the model lacks.
+    #[error("the protocol has no {kind} named `{name}`")]
+    #[allow(missing_docs)]
+    UnknownName { kind: &'static str, name: String },
+    /// A size is zero, or too large.
+    #[error("the size of `{0}` must be from 1 to 64")]
+    BadSize(String),
+    /// A type has too many combinations of variants and flags to flatten.
+    #[error("`{ty}` has over {limit} combinations of variants and `bool`s: split it, or use a sort")]
+    #[allow(missing_docs)]
+    TooManyShapes { ty: String, limit: usize },
+    /// `QUORATE_CERTIFY` has a value that means nothing.
+    #[error("QUORATE_CERTIFY is `{0}`: use auto, require or off")]
+    BadCertifyMode(String),
+    /// The Z3 that was linked is too old.
+    #[error("{0} is linked, but Quorate needs Z3 5.3 or later")]
+    OldZ3(String),
+    /// `QUORATE_LEAN` names something else.
+    #[error("QUORATE_LEAN names {0}, which is not Lean {VERSION}")]
+    WrongLean(PathBuf),
+    /// No installer was found, or none worked.
+    #[error("Lean {VERSION} could not be installed: that takes elan, micromamba, mamba or conda on the path")]
+    CannotInstallLean,
+    /// There is no folder for Lean and the cache.
+    #[error("there is no home folder: set QUORATE_CACHE and QUORATE_LEAN")]
+    NoHome,
+    /// A file could not be read or written.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}

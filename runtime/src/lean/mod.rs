@@ -1,0 +1,26 @@
+//! Statements and certificates in Lean, and the kernel's word on them.
+
+mod kernel;
+mod names;
+mod printer;
+mod proof;
+mod refutation;
+mod statement;
+mod toolchain;
+mod violation;
+
+pub use kernel::{Judgement, Kernel};
+pub use statement::Statement;
+pub use toolchain::{VERSION, install_lean};
+
+/// Ends a line whose proof is left to a tactic, so that a failure there is not our mistake.
+const ATTEMPT: &str = "-- left to a tactic";
+
+/// A Lean file that stands alone.
+pub struct Source {
+    /// The name of the file, without its extension.
+    pub name: String,
+    pub text: String,
+    /// The full names of the theorems whose axioms it prints.
+    pub theorems: Vec<String>,
+}

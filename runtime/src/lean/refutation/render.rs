@@ -1,0 +1,141 @@
+//! A refutation as Lean tactics.
+
+use std::fmt::Write;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use quorate_dsl::ir::Quantifier;
+
+use super::congruence::Derivation;
+use super::ground::body_at;
+use super::tree::{Cases, Fm};
+use super::{Fact, Reason, Witness};
+use crate::lean::ATTEMPT;
+use crate::lean::printer::Printer;
+use crate::lean::statement::put;
+use crate::logic::{Op, Term, Type};
+
+pub struct Refutation {
+    pub facts: Vec<Fact>,
+    /// The facts that contradict each other.
+    pub needed: Vec<usize>,
+    pub witnesses: Vec<Witness>,
+}
+
+impl Refutation {
+    /// `None` if the tree of cases would be too large.
+    pub fn render(&self, printer: &mut Printer) -> Option<String> {
+        let mut atoms = IndexSet::new();
+        let forms = self.needed.iter().map(|&fact| Fm::new(&self.facts[fact].formula, &mut atoms)).collect_vec();
+        let cases = Cases::refuting(&forms, atoms.len())?;
+        let mut text = String::new();
+        for index in self.used_witnesses() {
+            self.obtain(index, printer, &mut text);
+        }
+        let proofs = self.needed.iter().map(|&fact| self.proof(fact, printer, &mut text)).join(" ");
+        // A long list literal would not elaborate.
+        let atoms: String = atoms.iter().map(|atom| format!("{} :: ", printer.argument(atom))).collect();
+        let forms: String = forms.iter().map(|form| format!("{form} :: ")).collect();
+        put!(text, "  exact Quorate.refute ({atoms}[])\n    ({forms}[])\n    {cases}\n    (by decide +kernel) {proofs}\n");
+        Some(text)
+    }
+
+    /// The witnesses that the needed facts, their proofs, and other such witnesses mention.
+    fn used_witnesses(&self) -> Vec<usize> {
+        let (mut mentioned, mut used) = (IndexSet::new(), Vec::new());
+        let mut pending = self.needed.clone();
+        while let Some(fact) = pending.pop() {
+            mentioned.extend(self.facts[fact].formula.subterms());
+            if let Reason::Applied(parent, _) = self.facts[fact].reason {
+                pending.push(parent);
+            }
+        }
+        for (index, witness) in self.witnesses.iter().enumerate().rev() {
+            if witness.constants.iter().any(|constant| mentioned.contains(&constant.apply([]))) {
+                mentioned.extend(witness.formula.iter().flat_map(Term::subterms));
+                used.insert(0, index);
+            }
+        }
+        used
+    }
+
+    /// Names each constant `ω…`, and what is known of it `χ…`.
+    fn obtain(&self, index: usize, printer: &mut Printer, text: &mut String) {
+        let Witness { constants, formula } = &self.witnesses[index];
+        for (position, constant) in constants.iter().enumerate() {
+            let suffix = format!("{index}_{position}");
+            let earlier = constants[..position].iter().map(|constant| constant.apply([])).collect_vec();
+            match &formula.as_ref().map(|formula| body_at(formula, &earlier)) {
+                Some(rest) if let Op::Quantifier(quantifier, vars) = &rest.op => {
+                    let lemma = if *quantifier == Quantifier::Forall { "critic" } else { "witness" };
+                    let inner = Term::raw(Op::Quantifier(*quantifier, vars[1..].to_vec()), rest.args.clone());
+                    let predicate = printer.function(&vars[..1], if vars.len() > 1 { &inner } else { &rest.args[0] });
+                    put!(text, "  obtain ⟨ω{suffix}, χ{suffix}⟩ := Quorate.{lemma} {predicate}\n");
+                }
+                _ => {
+                    put!(text, "  obtain ⟨ω{suffix}⟩ : Nonempty ({}) := inferInstance\n", printer.ty(constant.result));
+                }
+            }
+            printer.name(constant, format!("ω{suffix}"));
+        }
+    }
+
+    /// A term that proves the fact. What needs a tactic goes on a line of its own in `text`.
+    fn proof(&self, index: usize, printer: &mut Printer, text: &mut String) -> String {
+        let Fact { formula, reason } = &self.facts[index];
+        let mut list = |terms: &[Term], separator: &str| terms.iter().map(|term| printer.argument(term)).join(separator);
+        match reason {
+            Reason::Given(proof) => proof.clone(),
+            Reason::Applied(parent, terms) => {
+                let arguments = list(terms, " ");
+                format!("({} {arguments})", self.proof(*parent, printer, text))
+            }
+            Reason::Instance(terms) => format!("(fun φ => φ {})", list(terms, " ")),
+            Reason::Example(terms) => format!("(fun φ => ⟨{}, φ⟩)", list(terms, ", ")),
+            Reason::Witness(witness) => {
+                let Witness { constants, formula: quantified } = &self.witnesses[*witness];
+                let mut order = (0..constants.len()).collect_vec();
+                if quantified.as_ref() == Some(&formula.args[1]) {
+                    order.reverse();
+                }
+                let chain = order.into_iter().fold("φ".into(), |inner, position| format!("χ{witness}_{position} ({inner})"));
+                format!("(fun φ => {chain})")
+            }
+            Reason::Equality(equations, derivation) => {
+                let binders: String = equations.iter().enumerate().map(|(i, e)| format!(" (ε{i} : {})", printer.line(e))).collect();
+                let conclusion = equations.iter().fold(formula, |rest, _| &rest.args[1]);
+                let carry = if conclusion.op == Op::Implies { "Eq.mp " } else { "" };
+                let proof = format!("{carry}{}", derive(derivation, printer));
+                if binders.is_empty() { format!("({proof})") } else { format!("(fun{binders} => {proof})") }
+            }
+            Reason::Cases(tag) => {
+                let Type::Tag { variants, .. } = tag.ty else { unreachable!("only a tag has cases") };
+                let choices = (0..variants).map(|v| format!("φ = {}", printer.line(&Term::raw(Op::Tag(tag.ty, v), vec![])))).join(" ∨ ");
+                put!(text, "  have γ{index} : ∀ φ : {}, {choices} := fun φ => by cases φ <;> decide\n", printer.ty(tag.ty));
+                format!("(γ{index} {})", printer.argument(tag))
+            }
+            Reason::Decidable => {
+                put!(text, "  have γ{index} : {} := by decide\n", printer.line(formula));
+                format!("γ{index}")
+            }
+            Reason::Arithmetic(tactic) => {
+                put!(text, "  have γ{index} : {} := by clear ν; intros; {tactic} {ATTEMPT}\n", printer.line(formula));
+                format!("γ{index}")
+            }
+        }
+    }
+}
+
+fn derive(derivation: &Derivation, printer: &mut Printer) -> String {
+    match derivation {
+        Derivation::Reflexive(term) => format!("(Eq.refl {})", printer.argument(term)),
+        Derivation::Assumed(position) => format!("ε{position}"),
+        Derivation::Symmetric(inner) => format!("(Eq.symm {})", derive(inner, printer)),
+        Derivation::Transitive(a, b) => format!("(Eq.trans {} {})", derive(a, printer), derive(b, printer)),
+        Derivation::Congruent(symbol, arguments) => {
+            let (vars, application) = symbol.generic();
+            let head = format!("(Eq.refl ({}))", printer.function(&vars, &application));
+            arguments.iter().fold(head, |function, argument| format!("(congr {function} {})", derive(argument, printer)))
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Finding Lean, and installing it once per user.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use etcetera::BaseStrategy;
+
+use crate::Error;
+
+/// The version of Lean that certificates are written for.
+pub const VERSION: &str = "4.33.0";
+
+pub struct Toolchain {
+    pub program: PathBuf,
+    /// What `lean --version` prints.
+    pub identity: String,
+}
+
+pub fn user_folders() -> Result<impl BaseStrategy, Error> {
+    etcetera::choose_base_strategy().map_err(|_| Error::NoHome)
+}
+
+fn prefix() -> Result<PathBuf, Error> {
+    Ok(user_folders()?.data_dir().join("quorate").join(format!("lean-{VERSION}")))
+}
+
+impl Toolchain {
+    /// The program that `QUORATE_LEAN` names, or else ours, elan's, or the one on the path.
+    pub fn find() -> Option<Self> {
+        if let Some(named) = env::var_os("QUORATE_LEAN") {
+            return Self::at(named.into());
+        }
+        let elan = env::var_os("ELAN_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".elan")));
+        let prefixes = [prefix().ok(), elan.map(|elan| elan.join(format!("toolchains/leanprover--lean4---v{VERSION}")))];
+        let installed = prefixes.into_iter().flatten().map(|prefix| prefix.join("bin/lean"));
+        installed.chain(which::which("lean")).find_map(Self::at)
+    }
+
+    fn at(program: PathBuf) -> Option<Self> {
+        let output = Command::new(&program).arg("--version").output().ok()?;
+        let identity = String::from_utf8_lossy(&output.stdout).into_owned();
+        identity.contains(&format!("version {VERSION},")).then_some(Self { program, identity })
+    }
+}
+
+/// Installs Lean unless it is there, and gives the path of the program.
+pub fn install_lean() -> Result<PathBuf, Error> {
+    let prefix = prefix()?;
+    fs_err::create_dir_all(prefix.parent().expect("it is inside our folder"))?;
+    let lock = fs_err::File::create(prefix.with_added_extension("lock"))?;
+    lock.file().lock()?;
+    let mut commands = Vec::new();
+    if let Ok(elan) = which::which("elan") {
+        let mut command = Command::new(elan);
+        command.args(["toolchain", "install", &format!("leanprover/lean4:v{VERSION}")]);
+        commands.push(command);
+    }
+    for manager in ["micromamba", "mamba", "conda"].into_iter().flat_map(which::which) {
+        let mut command = Command::new(manager);
+        command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+        command.arg(&prefix).arg(format!("lean4={VERSION}"));
+        commands.push(command);
+    }
+    let mut commands = commands.into_iter();
+    loop {
+        if let Some(toolchain) = Toolchain::find() {
+            return Ok(toolchain.program);
+        } else if let Some(named) = env::var_os("QUORATE_LEAN") {
+            return Err(Error::WrongLean(named.into()));
+        }
+        let mut command = commands.next().ok_or(Error::CannotInstallLean)?;
+        eprintln!("Installing Lean {VERSION} with {}", command.get_program().display());
+        command.status()?;
+    }
+}

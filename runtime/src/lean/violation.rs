@@ -1,0 +1,269 @@
+//! A violation as a theorem: the run is written out as tables, and the kernel evaluates each step.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use heck::ToUpperCamelCase;
+use itertools::Itertools;
+use quorate_dsl::ir::{Routine, Value};
+
+use super::printer::Printer;
+use super::refutation::{self, Hypothesis};
+use super::statement::put;
+use super::{Source, Statement};
+use crate::audit::Breach;
+use crate::logic::{Op, Structure, Symbol, Term, Type, Var};
+use crate::lower::{Form, Step};
+
+/// The most evaluations of a formula's parts that are asked of the kernel, which does some
+/// thousands in a second.
+const MAX_WORK: u64 = 2_000_000;
+
+/// Integers are tabulated without gaps if they are no further apart than this.
+const MAX_SPREAD: i128 = 300;
+
+struct Run<'a> {
+    statement: &'a Statement<'a>,
+    breach: &'a Breach,
+    effort: u32,
+    /// Knows the present table of each symbol by name.
+    printer: Printer,
+    structure: Structure,
+    /// A constant for each element of each carrier.
+    elements: Vec<Vec<Term>>,
+    text: String,
+    declarations: usize,
+    work: u64,
+}
+
+impl Statement<'_> {
+    /// The error says why the run cannot be put to Lean.
+    pub fn violation(&self, breach: &Breach, effort: u32) -> Result<Source, &'static str> {
+        let structure = self.system.signature.structure(&breach.trace.instance, self.integers(breach));
+        let mut printer = self.printer.clone();
+        printer.explicit = true;
+        printer.carriers = structure.sizes.iter().map(|size| format!("Fin {size}")).collect();
+        let mut element = |carrier: usize, size: u32, index: u32| {
+            let symbol = Symbol::new("", vec![], Type::Carrier(carrier));
+            printer.name(&symbol, format!("({index} : Fin {size})"));
+            symbol.apply([])
+        };
+        let sizes = structure.sizes.iter().enumerate();
+        let elements = sizes.map(|(carrier, &size)| (0..size).map(|i| element(carrier, size, i)).collect()).collect();
+        let mut run = Run { statement: self, breach, effort, printer, structure, elements, text: String::new(), declarations: 0, work: 0 };
+        run.world()?;
+        run.theorem()?;
+        Ok(self.source(&format!("Violates{}", breach.goal.to_upper_camel_case()), &run.text, &[breach.goal]))
+    }
+
+    fn integers(&self, Breach { trace, states, .. }: &Breach) -> BTreeSet<i128> {
+        let (model, mut integers) = (&self.system.model, BTreeSet::from([0]));
+        let calls = trace.calls.iter().map(|call| (&model.actions[call.action].routine, &call.arguments));
+        let arguments = [(&model.init, &trace.start)].into_iter().chain(calls).flat_map(|(r, a)| r.params.iter().map(|p| &p.ty).zip(a));
+        for (ty, value) in states.iter().map(|state| (&model.state, state)).chain(arguments) {
+            value.walk(ty, &mut |_, part| integers.extend(if let Value::Int(n) = part { Some(*n) } else { None }));
+        }
+        let small = integers.iter().copied().chain(model.integers()).filter(|n| n.unsigned_abs() < MAX_SPREAD as u128);
+        let (low, high) = small.minmax().into_option().expect("zero is among them");
+        integers.extend(low - 1..=high + 1);
+        integers
+    }
+}
+
+impl Run<'_> {
+    fn fresh(&mut self, prefix: char) -> String {
+        self.declarations += 1;
+        format!("{prefix}{}", self.declarations)
+    }
+
+    fn constant(&self, ty: Type, value: i128) -> Term {
+        match ty {
+            Type::Bool => Term::bool(value != 0),
+            Type::Int => Term::int(value),
+            Type::Carrier(carrier) => self.elements[carrier][value as usize].clone(),
+            Type::Tag { .. } => Term::raw(Op::Tag(ty, value as usize), vec![]),
+        }
+    }
+
+    /// For each entry that is not zero: that the variables are its arguments, and its value.
+    fn rows(&self, symbol: &Symbol, vars: &[Var]) -> Vec<(Term, Term)> {
+        let row = |(args, value): (crate::logic::Tuple, i128)| {
+            let equations = vars.iter().zip(args).map(|(var, arg)| var.term().equals(&self.constant(var.ty, arg)));
+            (Term::all(equations), self.constant(symbol.result, value))
+        };
+        self.structure.entries(symbol).into_iter().map(row).collect()
+    }
+
+    /// Declares the symbol's present table, and gives its name.
+    fn table(&mut self, symbol: &Symbol) -> String {
+        let (name, (vars, _)) = (self.fresh('τ'), symbol.generic());
+        let (rows, zero) = (self.rows(symbol, &vars), self.constant(symbol.result, 0));
+        let (binders, body) = self.printer.binding(&vars, |printer, binders| {
+            let body = match symbol.result {
+                Type::Bool => printer.line(&Term::any(rows.into_iter().map(|(at, _)| at))),
+                _ if vars.is_empty() => printer.line(rows.first().map_or(&zero, |(_, value)| value)),
+                _ => {
+                    let cases = rows.iter().map(|(at, value)| format!("if {} then {} else ", printer.line(at), printer.line(value)));
+                    cases.collect::<String>() + &printer.line(&zero)
+                }
+            };
+            (binders, body)
+        });
+        put!(self.text, "abbrev {name}{binders} : {} := {body}\n", self.printer.ty(symbol.result));
+        self.printer.name(symbol, name.clone());
+        name
+    }
+
+    /// Declares that a formula holds of the present tables, and gives the theorem's name.
+    fn fact(&mut self, formula: &Term) -> Result<String, &'static str> {
+        if !self.structure.holds(formula) {
+            return Err("the run's values could not be written as finite tables");
+        }
+        self.work = self.work.saturating_add(self.cost(formula));
+        if self.work > MAX_WORK {
+            return Err("the run is too large for the kernel to evaluate");
+        }
+        let name = self.fresh('δ');
+        let theorem = if formula.quantifies_integers() {
+            let (signature, hypotheses) = (&self.statement.system.signature, self.descriptions(formula));
+            refutation::theorem(signature, self.printer.clone(), &name, hypotheses, formula, self.effort)
+        } else {
+            format!("theorem {name} : {} := by decide +kernel\n", self.printer.line(formula))
+        };
+        self.text.push_str(&theorem);
+        Ok(name)
+    }
+
+    fn cost(&self, formula: &Term) -> u64 {
+        let parts = formula.args.iter().map(|arg| self.cost(arg)).fold(1, u64::saturating_add);
+        let Op::Quantifier(_, vars) = &formula.op else { return parts };
+        let finite = vars.iter().filter(|var| var.ty != Type::Int);
+        finite.map(|var| self.structure.values(var.ty).len() as u64).fold(parts, u64::saturating_mul)
+    }
+
+    /// Facts that fix the carriers and every table that the formula mentions.
+    fn descriptions(&mut self, formula: &Term) -> Vec<Hypothesis> {
+        let (mut decidable, mut hypotheses) = (Vec::new(), Vec::new());
+        for (carrier, elements) in self.elements.iter().enumerate() {
+            let any = [Var::new("", Type::Carrier(carrier), None)];
+            decidable.push(Term::forall(&any, &Term::any(elements.iter().map(|e| any[0].term().equals(e)))));
+            decidable.extend(elements.iter().tuple_combinations().map(|(a, b)| !a.equals(b)));
+        }
+        let symbols = formula.subterms().into_iter().filter_map(|t| if let Op::Apply(s) = &t.op { Some(s.clone()) } else { None });
+        for symbol in symbols.unique() {
+            let (vars, entry) = symbol.generic();
+            if symbol.result == Type::Bool {
+                let table = Term::any(self.rows(&symbol, &vars).into_iter().map(|(at, _)| at));
+                let definition = Term::forall(&vars, &Term::raw(Op::Iff, vec![entry, table]));
+                let intros = if vars.is_empty() { String::new() } else { format!("fun{} => ", " _".repeat(vars.len())) };
+                hypotheses.push(Hypothesis::new(&definition, format!("({intros}Iff.rfl : {})", self.printer.line(&definition))));
+                continue;
+            }
+            for args in self.structure.tuples(&symbol.params) {
+                let entry = symbol.apply(symbol.params.iter().zip(&args).map(|(&ty, &arg)| self.constant(ty, arg)));
+                decidable.push(entry.equals(&self.constant(symbol.result, self.structure.get(&symbol, &args))));
+            }
+        }
+        for fact in decidable {
+            hypotheses.push(Hypothesis::new(&fact, format!("(of_decide_eq_true (by decide +kernel) : {})", self.printer.line(&fact))));
+        }
+        hypotheses
+    }
+
+    fn world(&mut self) -> Result<(), &'static str> {
+        let signature = &self.statement.system.signature;
+        let mut fields = Vec::new();
+        for (index, carrier) in signature.carriers.iter().enumerate() {
+            fields.extend([self.printer.carriers[index].clone(), format!("⟨{}⟩", self.printer.line(&self.elements[index][0]))]);
+            fields.extend(carrier.symbols().map(|symbol| self.table(symbol)));
+        }
+        for (_, axiom) in &signature.axioms {
+            fields.push(self.fact(axiom)?);
+        }
+        put!(self.text, "\nlocal instance ω : World := ⟨{}⟩\n\n", fields.join(", "));
+        Ok(())
+    }
+
+    /// Sets the step's own symbols for a call, and gives their names as arguments.
+    fn call(&mut self, step: &Step, routine: &Routine, before: Option<&Value>, arguments: &[Value]) -> String {
+        let instance = &self.breach.trace.instance;
+        step.params().iter().for_each(|symbol| self.structure.adopt(symbol, &Structure::default(), symbol));
+        let mut machine = routine.machine(instance, before.as_slice(), arguments);
+        // It may panic. What it has chosen by then is what counts.
+        let _ = machine.eval(&routine.body);
+        let choices = step.choices.iter().filter_map(|(local, layout)| Some((layout, machine.get(*local)?)));
+        for (layout, value) in step.arguments.iter().zip(arguments).chain(choices) {
+            layout.write(instance, value, &mut self.structure);
+        }
+        step.definitions.iter().for_each(|d| self.structure.define(&d.symbol, &d.vars, &d.value));
+        step.params().iter().map(|symbol| format!(" {}", self.table(symbol))).collect()
+    }
+
+    /// Declares the state after a step as `σ{number}`, and gives a proof of the step's relation.
+    fn complete(&mut self, step: &Step, number: usize, tables: &mut [String]) -> Result<String, &'static str> {
+        let system = self.statement.system;
+        step.updates.iter().for_each(|update| self.structure.define(&update.symbol, &update.vars, &update.value));
+        for ((old, new), table) in system.state.symbols().zip(system.next.symbols()).zip(&mut *tables) {
+            if step.changes.contains_key(old) {
+                *table = self.table(new);
+            }
+        }
+        put!(self.text, "def σ{number} : State := ⟨{}⟩\n", tables.join(", "));
+        let mut parts = step.facts().iter().map(|fact| self.fact(fact)).collect::<Result<Vec<_>, _>>()?;
+        parts.extend(self.statement.frame(step).map(|_| "rfl".into()));
+        Ok(format!("⟨{}⟩", parts.join(", ")))
+    }
+
+    /// Makes the next state the present one.
+    fn advance(&mut self, tables: &[String]) {
+        let (system, old) = (self.statement.system, self.structure.clone());
+        for ((symbol, next), table) in system.state.symbols().zip(system.next.symbols()).zip(tables) {
+            self.structure.adopt(symbol, &old, next);
+            self.printer.name(symbol, table.clone());
+        }
+    }
+
+    fn theorem(&mut self) -> Result<(), &'static str> {
+        let (statement, breach) = (self.statement, self.breach);
+        let (system, trace) = (statement.system, &breach.trace);
+        let goal = system.goals.iter().find(|goal| goal.name == breach.goal).expect("the audit knows the goal");
+        let position = goal.requirements.iter().position(|requirement| match (breach.property, trace.calls.last()) {
+            (Some(property), _) => requirement.name == system.model.properties[property].routine.name,
+            (None, last) => requirement.form == last.map_or(Form::Start, |call| Form::Call(call.action)),
+        });
+        let position = position.ok_or("the statement does not have the panic that the run meets")?;
+        let (requirement, last) = (&goal.requirements[position], trace.calls.len());
+
+        let mut tables = vec![String::new(); statement.fields.len()];
+        let mut arguments = self.call(&system.init, &system.model.init, None, &trace.start);
+        if requirement.form != Form::Start {
+            let proof = self.complete(&system.init, 0, &mut tables)?;
+            put!(self.text, "theorem ρ0 : Reachable σ0 := .init{arguments} {proof}\n\n");
+        }
+        for ((call, before), number) in trace.calls.iter().zip(&breach.states).zip(1..) {
+            self.advance(&tables);
+            let (step, previous) = (&system.actions[call.action], number - 1);
+            arguments = self.call(step, &system.model.actions[call.action].routine, Some(before), &call.arguments);
+            if number < breach.states.len() {
+                let (name, proof) = (&statement.actions[call.action], self.complete(step, number, &mut tables)?);
+                put!(self.text, "theorem η{number} : Step σ{previous} σ{number} := .{name}{arguments} {proof}\n");
+                put!(self.text, "theorem ρ{number} : Reachable σ{number} := .step ρ{previous} η{number}\n\n");
+            }
+        }
+        let previous = last.saturating_sub(1);
+        let instance = match requirement.form {
+            Form::Start => arguments,
+            Form::Call(_) => format!(" σ{previous}{arguments} ρ{previous}"),
+            Form::Step => format!(" σ{previous} σ{last} ρ{previous} η{last}"),
+            Form::State => {
+                self.advance(&tables);
+                format!(" σ{last} ρ{last}")
+            }
+        };
+        let broken = self.fact(&Term::raw(Op::Not, vec![requirement.formula.clone()]))?;
+        let part = ".2".repeat(position) + if position + 1 < goal.requirements.len() { ".1" } else { "" };
+        let name = statement.function(goal.name);
+        put!(self.text, "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun κ => have κ := @κ{part}; {broken} (@κ ω{instance})\n");
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! Quorate's solvers, engines, audit and certificates. Use them through the `quorate` crate.
+
+mod audit;
+mod budget;
+mod certify;
+mod check;
+mod clause;
+mod decide;
+mod engine;
+mod error;
+mod files;
+#[doc(hidden)]
+pub mod harness;
+mod lean;
+mod logic;
+mod lower;
+mod observer;
+mod report;
+mod solver;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod threads;
+mod trace;
+mod vacuity;
+
+pub use certify::Certificate;
+pub use check::Check;
+pub use error::Error;
+pub use lean::install_lean;
+pub use report::{Finding, Report};

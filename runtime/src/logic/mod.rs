@@ -1,0 +1,11 @@
+//! Many-sorted first-order logic with integers: what solvers and Lean are given.
+
+mod build;
+mod signature;
+mod structure;
+mod term;
+
+pub(crate) use build::compute;
+pub use signature::Signature;
+pub use structure::{Structure, Tuple};
+pub use term::{Op, Symbol, Term, Type, Var};

@@ -1,0 +1,109 @@
+use itertools::Itertools;
+use quorate_dsl::ir::Quantifier;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Op, Symbol, Term, Type, Var, compute};
+
+/// Arguments of a symbol. Every value is a number: a truth, an element, a variant or an integer.
+pub type Tuple = SmallVec<[i128; 4]>;
+
+/// A finite interpretation. The elements of an ordered sort are numbered in their order.
+#[derive(Clone, Debug, Default)]
+pub struct Structure {
+    pub sizes: Vec<u32>,
+    /// The integers that quantifiers range over, which makes their values a guess. Nothing that
+    /// depends on them reaches a verdict unchecked.
+    pub integers: Vec<i128>,
+    /// An entry that is missing is zero.
+    tables: FxHashMap<Symbol, FxHashMap<Tuple, i128>>,
+}
+
+impl Structure {
+    pub fn new(sizes: Vec<u32>, integers: Vec<i128>) -> Self {
+        Self { sizes, integers, tables: FxHashMap::default() }
+    }
+
+    pub fn get(&self, symbol: &Symbol, args: &[i128]) -> i128 {
+        self.tables.get(symbol).and_then(|table| table.get(args)).copied().unwrap_or(0)
+    }
+
+    pub fn set(&mut self, symbol: &Symbol, args: Tuple, value: i128) {
+        if value != 0 {
+            self.tables.entry(symbol.clone()).or_default().insert(args, value);
+        } else if let Some(table) = self.tables.get_mut(symbol) {
+            table.remove(&args);
+        }
+    }
+
+    /// The entries that are not zero, in order.
+    pub fn entries(&self, symbol: &Symbol) -> Vec<(Tuple, i128)> {
+        self.tables.get(symbol).into_iter().flatten().map(|(args, value)| (args.clone(), *value)).sorted().collect()
+    }
+
+    /// Gives `symbol` the table that `other` has for `source`.
+    pub fn adopt(&mut self, symbol: &Symbol, other: &Structure, source: &Symbol) {
+        self.tables.insert(symbol.clone(), other.tables.get(source).cloned().unwrap_or_default());
+    }
+
+    /// Interprets `symbol` as a term over `vars`.
+    pub fn define(&mut self, symbol: &Symbol, vars: &[Var], value: &Term) {
+        for args in self.tuples(&symbol.params) {
+            let result = self.eval(value, &mut vars.iter().cloned().zip(args.clone()).collect());
+            self.set(symbol, args, result);
+        }
+    }
+
+    pub fn values(&self, ty: Type) -> Vec<i128> {
+        match ty {
+            Type::Bool => vec![0, 1],
+            Type::Int => self.integers.clone(),
+            Type::Carrier(index) => (0..self.sizes[index].into()).collect(),
+            Type::Tag { variants, .. } => (0..variants as i128).collect(),
+        }
+    }
+
+    pub fn tuples(&self, types: &[Type]) -> Vec<Tuple> {
+        types.iter().map(|&ty| self.values(ty)).multi_cartesian_product().map(Tuple::from_vec).collect()
+    }
+
+    pub fn holds(&self, formula: &Term) -> bool {
+        self.eval(formula, &mut Vec::new()) != 0
+    }
+
+    pub fn eval(&self, term: &Term, env: &mut Vec<(Var, i128)>) -> i128 {
+        if let Op::Quantifier(quantifier, vars) = &term.op {
+            let wanted = *quantifier == Quantifier::Exists;
+            return (self.finds(vars, &term.args[0], wanted, env) == wanted).into();
+        }
+        let mut arg = |i: usize| self.eval(&term.args[i], env);
+        let mut positions = 0..term.args.len();
+        match &term.op {
+            Op::Bool(truth) => (*truth).into(),
+            Op::Int(n) => *n,
+            Op::Tag(_, variant) => *variant as i128,
+            Op::Var(var) => env.iter().rfind(|(bound, _)| bound == var).expect("the variable is bound").1,
+            Op::Apply(symbol) => self.get(symbol, &positions.map(arg).collect::<Tuple>()),
+            Op::Not => 1 - arg(0),
+            Op::And => positions.all(|i| arg(i) != 0).into(),
+            Op::Or => positions.any(|i| arg(i) != 0).into(),
+            Op::Implies => (arg(0) == 0 || arg(1) != 0).into(),
+            Op::Ite => if arg(0) != 0 { arg(1) } else { arg(2) },
+            Op::Iff | Op::Eq => (arg(0) == arg(1)).into(),
+            Op::Le => (arg(0) <= arg(1)).into(),
+            Op::Lt => (arg(0) < arg(1)).into(),
+            Op::Arith(op) => compute(*op, arg(0), arg(1)).unwrap_or(0),
+            Op::Quantifier(..) => unreachable!("handled above"),
+        }
+    }
+
+    fn finds(&self, vars: &[Var], body: &Term, wanted: bool, env: &mut Vec<(Var, i128)>) -> bool {
+        let [var, rest @ ..] = vars else { return (self.eval(body, env) != 0) == wanted };
+        self.values(var.ty).into_iter().any(|value| {
+            env.push((var.clone(), value));
+            let found = self.finds(rest, body, wanted, env);
+            env.pop();
+            found
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! From the IR to a first-order transition system, by symbolic execution.
+//!
+//! Data is flattened: a set of enums becomes a relation per variant, and a map to structs becomes
+//! a function or a relation per field.
+
+mod exec;
+mod fragment;
+mod layout;
+mod loops;
+mod symbolic;
+mod system;
+mod types;
+
+pub use layout::Layout;
+pub use system::{Definition, Form, Goal, NO_PANIC, Requirement, Step, System};

@@ -1,0 +1,230 @@
+//! A whole model as a transition system.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use quorate_dsl::ir::{Expr, Kind, Local, Model, PropertyKind, Routine, Ty};
+use rustc_hash::FxHashMap;
+
+use super::Layout;
+use super::exec::{Event, Executor, safety};
+use super::symbolic::Symbolic;
+use super::types::{MAX_SHAPES, columns, shape_count};
+use crate::Error;
+use crate::logic::{Op, Signature, Symbol, Term, Type, Var};
+
+pub const NO_PANIC: &str = "no_panic";
+
+pub struct System {
+    pub model: Model,
+    pub signature: Arc<Signature>,
+    pub state: Layout,
+    /// The state after a step. A step says nothing of the symbols that it leaves unchanged.
+    pub next: Layout,
+    pub init: Step,
+    pub actions: Vec<Step>,
+    /// One for each of the model's properties, and then `no_panic`.
+    pub goals: Vec<Goal>,
+    /// What the types guarantee of a state. A proof that uses one of these has to prove it.
+    pub well_formed: Vec<Term>,
+}
+
+/// `init` or an action, as a relation between the state, its arguments and the next state.
+pub struct Step {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub arguments: Vec<Layout>,
+    /// By the local that the evaluator leaves each in.
+    pub choices: Vec<(usize, Layout)>,
+    pub definitions: Vec<Definition>,
+    pub guards: Vec<Term>,
+    pub updates: Vec<Definition>,
+    /// Renames each symbol of the state that the step changes to its next copy.
+    pub changes: FxHashMap<Symbol, Symbol>,
+    /// Renames the next copy of each other symbol back.
+    pub keeps: FxHashMap<Symbol, Symbol>,
+    /// That the step does not panic.
+    pub safe: Term,
+}
+
+pub struct Definition {
+    pub symbol: Symbol,
+    pub vars: Vec<Var>,
+    pub value: Term,
+}
+
+#[derive(Clone)]
+pub struct Goal {
+    pub name: &'static str,
+    pub requirements: Vec<Requirement>,
+}
+
+#[derive(Clone)]
+pub struct Requirement {
+    /// The function that it is about.
+    pub name: &'static str,
+    pub form: Form,
+    pub formula: Term,
+}
+
+/// What a requirement speaks of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// Any arguments of `init`.
+    Start,
+    State,
+    /// A state, and any arguments of this action.
+    Call(usize),
+    /// A state and one after it.
+    Step,
+}
+
+impl Goal {
+    /// The part of it that belongs in an inductive invariant.
+    pub fn state_facts(&self) -> impl Iterator<Item = &Term> {
+        self.requirements.iter().filter(|r| r.form == Form::State).map(|r| &r.formula)
+    }
+}
+
+impl Definition {
+    pub fn formula(&self) -> Term {
+        Term::forall(&self.vars, &self.symbol.apply(self.vars.iter().map(Var::term)).equals(&self.value))
+    }
+}
+
+impl Step {
+    /// Every symbol that is the step's own.
+    pub fn params(&self) -> Vec<Symbol> {
+        let layouts = self.arguments.iter().chain(self.choices.iter().map(|(_, layout)| layout));
+        layouts.flat_map(Layout::symbols).chain(self.definitions.iter().map(|d| &d.symbol)).cloned().collect()
+    }
+
+    /// The guards, and then the updates.
+    pub fn facts(&self) -> Vec<Term> {
+        self.guards.iter().cloned().chain(self.updates.iter().map(Definition::formula)).collect()
+    }
+
+    pub fn relation(&self) -> Term {
+        Term::all(self.facts())
+    }
+}
+
+impl System {
+    pub fn new(model: Model, sizes: &[(String, u32)]) -> Result<Self, Error> {
+        refuse_too_many_shapes(&model)?;
+        let signature = Arc::new(Signature::new(&model, sizes));
+        let state = Layout::new(&signature, &model.state, "");
+        let next = state.rename(&state.symbols().map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect());
+        let lowering = Lowering { signature: &signature, state: &state, next: &next };
+        let init = lowering.step(&model.init, true);
+        let actions = model.actions.iter().map(|action| lowering.step(&action.routine, false)).collect_vec();
+
+        let steps = actions.iter().enumerate().map(|(index, action)| (action, Form::Call(index)));
+        let mut panics = ([(&init, Form::Start)].into_iter().chain(steps))
+            .map(|(step, form)| Requirement { name: step.name, form, formula: step.safe.clone() })
+            .collect_vec();
+        let mut goals = Vec::new();
+        for property in &model.properties {
+            let mut executor = lowering.executor([]);
+            let (name, holds) = (property.routine.name, executor.test(&property.routine.body));
+            let form = if property.kind == PropertyKind::Step { Form::Step } else { Form::State };
+            let safe = safety(&executor.events);
+            goals.push(Goal { name, requirements: vec![Requirement { name, form, formula: safe.and(&holds) }] });
+            panics.push(Requirement { name, form, formula: safe });
+        }
+        panics.retain(|requirement| !requirement.formula.is(true));
+        goals.push(Goal { name: NO_PANIC, requirements: panics });
+        let well_formed = signature.well_formed(&model.state, &state.value);
+        Ok(Self { model, signature, state, next, init, actions, goals, well_formed })
+    }
+
+    /// A pure expression over the state, and over locals that stand for these variables.
+    pub fn term(&self, expr: &Expr, locals: &[(Local, Var)]) -> Term {
+        let lowering = Lowering { signature: &self.signature, state: &self.state, next: &self.next };
+        let locals = locals.iter().map(|(local, var)| (local.id, Symbolic::Scalar(var.term())));
+        lowering.executor(locals).test(expr)
+    }
+
+    pub fn axioms(&self) -> impl Iterator<Item = &Term> {
+        self.signature.axioms.iter().map(|(_, axiom)| axiom)
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        [&self.init].into_iter().chain(&self.actions)
+    }
+
+    /// Every formula that an engine may be asked about.
+    pub fn formulas(&self) -> Vec<Term> {
+        let requirements = self.goals.iter().flat_map(|goal| &goal.requirements).map(|r| r.formula.clone());
+        self.steps().flat_map(Step::facts).chain(requirements).collect()
+    }
+
+    pub fn has_integers(&self) -> bool {
+        let symbols = self.steps().flat_map(Step::params).chain(self.state.symbols().cloned());
+        symbols.into_iter().any(|symbol| symbol.result == Type::Int || symbol.params.contains(&Type::Int))
+            || self.formulas().iter().any(|formula| formula.mentions(|term| term.ty == Type::Int))
+    }
+}
+
+struct Lowering<'a> {
+    signature: &'a Signature,
+    state: &'a Layout,
+    next: &'a Layout,
+}
+
+impl Lowering<'_> {
+    fn executor(&self, locals: impl IntoIterator<Item = (usize, Symbolic)>) -> Executor<'_> {
+        let states = [(Local::STATE, self.state.value.clone()), (Local::NEXT, self.next.value.clone())];
+        Executor::new(self.signature, states.into_iter().chain(locals))
+    }
+
+    fn step(&self, routine: &Routine, is_init: bool) -> Step {
+        let arguments = routine.params.iter().map(|p| Layout::new(self.signature, &p.ty, &p.name)).collect_vec();
+        let mut executor = self.executor(routine.params.iter().zip(&arguments).map(|(p, a)| (p.id, a.value.clone())));
+        executor.may_name = true;
+        let typing = arguments.iter().flat_map(|argument| self.signature.well_formed(&argument.ty, &argument.value));
+        executor.events.extend(typing.map(Event::Assume));
+        let result = executor.run(&routine.body);
+        let after = if is_init { result } else { executor.local(Local::STATE) };
+
+        let copies: FxHashMap<_, _> = self.state.symbols().cloned().zip(self.next.symbols().cloned()).collect();
+        let (mut updates, mut changes) = (Vec::new(), FxHashMap::default());
+        self.state.value.zip_leaves(&after, &mut |leaf, value| {
+            if let Op::Apply(symbol) = &leaf.op && leaf != value {
+                changes.insert(symbol.clone(), copies[symbol].clone());
+                updates.push(Definition { symbol: copies[symbol].clone(), vars: leaf.free.clone(), value: value.clone() });
+            }
+        });
+        // Nothing comes before `init`, so what it leaves open is arbitrary and not unchanged.
+        let changes = if is_init { copies.clone() } else { changes };
+        let keeps = copies.into_iter().filter(|(old, _)| !changes.contains_key(old)).map(|(old, new)| (new, old)).collect();
+        let conditions = executor.events.iter().map(|(Event::Assume(holds) | Event::Assert(holds))| holds.clone());
+        Step {
+            name: routine.name,
+            doc: routine.doc,
+            arguments,
+            guards: Term::all(conditions).operands(&Op::And).to_vec(),
+            safe: safety(&executor.events),
+            choices: executor.choices,
+            definitions: executor.definitions,
+            updates,
+            changes,
+            keeps,
+        }
+    }
+}
+
+fn refuse_too_many_shapes(model: &Model) -> Result<(), Error> {
+    let mut enumerated: Vec<Ty> = model.types().iter().filter_map(columns).map(|(key, _)| key).collect();
+    for routine in model.routines() {
+        routine.body.walk(&mut |expr| {
+            if let Kind::Quantify(_, binder, _) | Kind::Collect(binder, _) | Kind::For(binder, ..) = &*expr.kind {
+                enumerated.push(binder.local.ty.clone());
+            }
+        });
+    }
+    match enumerated.into_iter().find(|ty| shape_count(ty) > MAX_SHAPES) {
+        Some(ty) => Err(Error::TooManyShapes { ty: ty.to_string(), limit: MAX_SHAPES }),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,234 @@
+//! What a check found, for programs and for people.
+
+mod details;
+mod explain;
+mod replay;
+mod values;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use itertools::Itertools;
+use quorate_dsl::ir::{Model, Property};
+use quorate_dsl::options::{Options, Verdict};
+use quorate_dsl::registry::Protocol;
+use serde_json::json;
+
+use crate::certify::{Certificate, Certification};
+use crate::decide::{Decision, Outcome};
+use crate::lean::Statement;
+use crate::lower::NO_PANIC;
+use crate::observer::Observer;
+use crate::stored::Stored;
+
+/// The result of a [`Check`](crate::Check). It displays as the text that a test prints.
+#[derive(Debug)]
+pub struct Report {
+    protocol: &'static Protocol,
+    /// One for each property in the order written, and then `no_panic`.
+    pub findings: Vec<Finding>,
+    /// The inferred clauses, as Rust expressions.
+    pub invariant: Vec<String>,
+    /// What fails the test besides a verdict: a dead action, or a missing certificate.
+    pub problems: Vec<String>,
+    /// What the user should know and that fails nothing.
+    pub notes: Vec<String>,
+    /// The model and its claims in Lean, without proofs.
+    pub statement: String,
+    /// Whether it took a search, as opposed to checking what was written or stored.
+    pub searched: bool,
+    /// The CPU time of the search.
+    pub search_time: Duration,
+    /// The CPU time of checking the evidence.
+    pub audit_time: Duration,
+    /// The CPU time of writing the certificates, without Lean's.
+    pub certificate_time: Duration,
+    pub(crate) stored: Stored,
+    pub(crate) source: &'static str,
+}
+
+/// The verdict on one property.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The name of the property.
+    pub property: &'static str,
+    /// What was found.
+    pub verdict: Verdict,
+    /// The verdict that passes.
+    pub expected: Verdict,
+    /// The sizes, constants and depth that the verdict speaks of.
+    pub scope: String,
+    /// How far Lean vouches for it.
+    pub certificate: Certificate,
+    /// The theorem, as a file that `lean` checks on its own.
+    pub lean_file: Option<PathBuf>,
+    /// The number of actions in the run that violates it.
+    pub steps: Option<usize>,
+    /// The run, the counterexample, or why the search stopped.
+    pub details: String,
+    voucher: String,
+    /// Whether it is worth a mention when it is proved.
+    notable: bool,
+}
+
+impl Report {
+    pub(crate) fn new(protocol: &'static Protocol) -> Self {
+        Self {
+            protocol,
+            findings: Vec::new(),
+            invariant: Vec::new(),
+            problems: Vec::new(),
+            notes: Vec::new(),
+            statement: String::new(),
+            searched: false,
+            search_time: Duration::ZERO,
+            audit_time: Duration::ZERO,
+            certificate_time: Duration::ZERO,
+            stored: Stored::default(),
+            source: "",
+        }
+    }
+
+    /// Whether every verdict is the expected one, and there is no problem.
+    pub fn passed(&self) -> bool {
+        self.problems.is_empty() && self.findings.iter().all(|finding| finding.verdict == finding.expected)
+    }
+
+    /// The finding for a property. Panics if there is none of that name.
+    pub fn finding(&self, property: &str) -> &Finding {
+        self.findings.iter().find(|finding| finding.property == property).unwrap_or_else(|| panic!("no property `{property}`"))
+    }
+
+    /// One line with each verdict, its scope, and who vouches for it.
+    pub fn summary(&self) -> String {
+        let shown = self.findings.iter().filter(|finding| finding.notable || finding.verdict != Verdict::Proved);
+        let alike = shown.chunk_by(|finding| (finding.verdict, &finding.scope, &finding.voucher));
+        let mut parts = alike.into_iter().map(|((verdict, scope, voucher), findings)| {
+            let names = findings.map(|finding| finding.property).join(", ");
+            format!("{names} {verdict} ({})", [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; "))
+        });
+        format!("{}: {}", self.protocol.name(), parts.join("; "))
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        decision: &Decision,
+        statement: &Statement,
+        certifications: Vec<Certification>,
+        options: &Options,
+        is_reported: impl Fn(usize) -> bool,
+    ) {
+        for (index, ((goal, outcome), certification)) in decision.outcomes().zip(certifications).enumerate() {
+            self.certificate_time += certification.time;
+            if certification.is_failure {
+                let file = certification.file.iter().map(|file| format!(". See {}", file.display())).join("");
+                self.problems.push(format!("a certificate is missing: {}{file}", certification.reason));
+            }
+            let (verdict, property) = (outcome.verdict(), decision.system.model.properties.get(index));
+            self.findings.extend(is_reported(index).then(|| Finding {
+                property: goal.name,
+                verdict,
+                expected: expectation(property, options, verdict),
+                scope: self.scope(decision, outcome),
+                voucher: voucher(verdict, &certification),
+                certificate: certification.status,
+                lean_file: certification.file,
+                steps: if let Outcome::Violated(violated) = outcome { Some(violated.breach().trace.calls.len()) } else { None },
+                details: details::of(self.protocol, decision, goal, outcome),
+                notable: !goal.requirements.is_empty() && property.is_none_or(|property| !property.helper),
+            }));
+        }
+        self.invariant.extend(decision.lemmas().iter().map(|lemma| lemma.rust.clone()));
+        self.notes.extend(decision.system.fragment_note());
+        self.statement += if self.statement.is_empty() { "" } else { "\n" };
+        self.statement += &statement.text;
+        self.searched |= decision.searched;
+        self.search_time += decision.search_time;
+        self.audit_time += decision.audit_time;
+        self.stored.add(decision);
+    }
+
+    pub(crate) fn finish(&mut self, model: &Model, observer: &Observer) {
+        self.source = model.init.span.file;
+        for list in [&mut self.invariant, &mut self.notes, &mut self.problems] {
+            *list = list.drain(..).unique().collect();
+        }
+        let position = |name| model.properties.iter().position(|property| property.routine.name == name);
+        self.findings.sort_by_key(|finding| position(finding.property).unwrap_or(usize::MAX));
+        for finding in &self.findings {
+            observer.event("verdict", || {
+                json!({
+                    "property": finding.property,
+                    "verdict": finding.verdict.to_string(),
+                    "scope": finding.scope,
+                    "certificate": finding.certificate.to_string(),
+                    "lean_file": finding.lean_file,
+                    "search_cpu_seconds": self.search_time.as_secs_f64(),
+                })
+            });
+        }
+    }
+
+    fn scope(&self, decision: &Decision, outcome: &Outcome) -> String {
+        let (fixed, sorts) = (&decision.options.sizes, decision.system.model.sorts());
+        let mut parts = match outcome {
+            Outcome::Violated(violated) => values::sizes(&violated.breach().trace.instance),
+            _ if fixed.is_empty() => vec!["all sizes".into()],
+            _ => {
+                let others = (fixed.len() < sorts.len()).then(|| "other sorts of all sizes".into());
+                fixed.iter().map(|(sort, size)| format!("{sort} = {size}")).chain(others).collect()
+            }
+        };
+        parts.extend(self.protocol.overrides.iter().map(ToString::to_string));
+        if let Outcome::Bounded(depth) = outcome {
+            parts.push(format!("runs of up to {depth} steps"));
+        }
+        parts.join(", ")
+    }
+}
+
+/// An `expect` that names no property is about those that the user wrote and that are no helpers.
+/// The others may then share that verdict, unless it is `violated`.
+fn expectation(property: Option<&Property>, options: &Options, found: Verdict) -> Verdict {
+    let name = property.map_or(NO_PANIC, |property| property.routine.name);
+    let own = property.and_then(|property| property.options.expect.last());
+    let named = options.expect.iter().rfind(|(_, named)| named.as_deref() == Some(name));
+    let is_primary = property.is_some_and(|property| !property.helper);
+    let general = options.expect.iter().rfind(|(_, named)| named.is_none());
+    let general = general.filter(|(verdict, _)| is_primary || (*verdict == found && found != Verdict::Violated));
+    named.or(own).or(general).map_or(Verdict::Proved, |(verdict, _)| *verdict)
+}
+
+fn voucher(verdict: Verdict, Certification { status, reason, .. }: &Certification) -> String {
+    match (verdict, status) {
+        (_, Certificate::Checked) => "checked by Lean's kernel".into(),
+        (Verdict::Proved, _) => format!("only the solver vouches for it: {reason}"),
+        (Verdict::Violated, _) => format!("replayed on the compiled Rust, but not in Lean: {reason}"),
+        (Verdict::Bounded, _) => "not a proof".into(),
+        (Verdict::NoUniversalInvariant, _) => "only the engine vouches for it".into(),
+        (Verdict::Unknown, _) => String::new(),
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.summary())?;
+        for Finding { property, verdict, expected, details, .. } in &self.findings {
+            if verdict != expected && *expected != Verdict::Proved {
+                writeln!(f, "\nerror: `{property}` is {verdict}, but was expected to be {expected}")?;
+            }
+            if !details.is_empty() {
+                writeln!(f, "\n{}: {}", if verdict == expected { "as expected" } else { "error" }, details.trim_end())?;
+            }
+        }
+        if !self.invariant.is_empty() {
+            write!(f, "\nThe inferred invariant, which can be pasted into the protocol:\n{}", details::helpers(&self.invariant))?;
+        }
+        self.problems.iter().try_for_each(|problem| writeln!(f, "\nerror: {problem}"))?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "\nnote: {note}"))?;
+        let files = self.findings.iter().flat_map(|finding| &finding.lean_file).unique();
+        files.into_iter().try_for_each(|file| writeln!(f, "\nLean: {}", file.display()))
+    }
+}

@@ -1,0 +1,82 @@
+//! Runs of a model: as evidence, on the evaluator, and on the compiled Rust.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use quorate_dsl::ir::{Instance, Model, Routine, Stop, Value};
+use quorate_dsl::lang::{step, with_instance};
+
+/// A claimed run. The audit decides what it shows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trace {
+    pub instance: Instance,
+    /// The arguments of `init`.
+    pub start: Vec<Value>,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub action: usize,
+    pub arguments: Vec<Value>,
+}
+
+/// How the compiled Rust of a routine ended.
+#[derive(Debug, PartialEq)]
+pub enum Ending {
+    Returned(Value),
+    Refused,
+    Panicked,
+}
+
+impl Ending {
+    /// What the evaluator's result predicts, if anything.
+    pub fn predicted(result: &Result<Value, Stop>) -> Option<Self> {
+        match result {
+            Ok(value) => Some(Self::Returned(value.clone())),
+            Err(Stop::Refused { .. }) => Some(Self::Refused),
+            Err(Stop::Panicked { .. }) => Some(Self::Panicked),
+            Err(Stop::TooLarge | Stop::Exit(..)) => None,
+        }
+    }
+}
+
+thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
+
+/// Calls the compiled Rust with the states and then the arguments.
+pub fn run_compiled(routine: &Routine, instance: &Instance, inputs: &[Value]) -> Ending {
+    // A panic of the model is a finding, and its message is not to be printed as a failure.
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| if !QUIET.get() { report(info) }));
+    });
+    QUIET.set(true);
+    let run = || with_instance(instance.clone(), || step::attempt(|| (routine.native)(inputs)));
+    let result = panic::catch_unwind(AssertUnwindSafe(run));
+    QUIET.set(false);
+    match result {
+        Ok(Ok(value)) => Ending::Returned(value),
+        Ok(Err(_)) => Ending::Refused,
+        Err(_) => Ending::Panicked,
+    }
+}
+
+impl Trace {
+    /// The states on the evaluator, and why the run stopped early if it did.
+    pub fn states(&self, model: &Model) -> (Vec<Value>, Option<Stop>) {
+        let mut states = Vec::new();
+        let mut result = model.start(&self.instance, &self.start);
+        let mut calls = self.calls.iter();
+        loop {
+            let state = match result {
+                Ok(state) => state,
+                Err(stop) => return (states, Some(stop)),
+            };
+            states.push(state.clone());
+            let Some(call) = calls.next() else { return (states, None) };
+            result = model.actions[call.action].step(&self.instance, &state, &call.arguments);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+#![doc = include_str!("../README.md")]
+
+pub use quorate_dsl::lang::{
+    Data, Disabled, Element, Finite, Int, Iter, Map, Nat, Ordered, Predicate, Quorum, Ring, Set,
+    Size, Sort, exists, forall, with_sizes,
+};
+pub use quorate_dsl::options::{Certify, Engine, Generalizer, Verdict};
+pub use quorate_dsl::registry::{Protocol, protocols};
+pub use quorate_dsl::{implies, require};
+pub use quorate_macros::{action, check, data, init, invariant, protocol, sort, state};
+#[cfg(feature = "runtime")]
+pub use quorate_runtime::{Certificate, Check, Error, Finding, Report};
+
+/// Everything that a model needs.
+pub mod prelude {
+    pub use crate::{
+        Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, action, check, data,
+        exists, forall, implies, init, invariant, protocol, require, sort, state, with_sizes,
+    };
+}
+
+/// What generated code refers to. It is no part of the interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use quorate_dsl::lang::*;
+    pub use quorate_dsl::reflect::*;
+    pub use quorate_dsl::registry::Entry;
+    pub use quorate_dsl::{inventory, ir, options, syntax};
+}
+
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+pub use quorate_runtime::__verify;
+
+#[cfg(not(feature = "runtime"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __verify {
+    ($protocol:expr) => {
+        ::core::panic!(
+            "`{}` cannot be verified, as Quorate's runtime is not linked: add `quorate` with its \
+             default features to `[dev-dependencies]`",
+            $protocol.name()
+        )
+    };
+}

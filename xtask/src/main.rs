@@ -1,0 +1,76 @@
+//! The project's own commands.
+
+mod bench;
+mod test;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, bail, ensure};
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Installs what is missing, and proves the bundled protocols.
+    Verify {
+        /// Only the protocol of this name.
+        name: Option<String>,
+    },
+    /// Installs what is missing, and runs every check.
+    Test,
+    /// Times a cold search and certification of each bundled protocol.
+    Bench(bench::Bench),
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    quorate_runtime::install_lean()?;
+    match task {
+        Task::Verify { name } => verify(name.as_deref()),
+        Task::Test => test::everything(),
+        Task::Bench(bench) => bench.run(),
+    }
+}
+
+fn verify(name: Option<&str>) -> Result<()> {
+    let mut command = cargo(&["test", "--package", "quorate-protocols", "--lib", "--"]);
+    if let Some(name) = name {
+        let chosen = bundled(&[name.to_owned()])?;
+        let tests = chosen.iter().map(|protocol| format!("{name}::verify::{}", protocol.check.unwrap_or("protocol")));
+        command.args(["--exact", "--show-output"]).args(tests);
+    }
+    run(&mut command)
+}
+
+/// The bundled protocols of these names with their checks, or all of them if no name is given.
+fn bundled(names: &[String]) -> Result<Vec<&'static quorate::Protocol>> {
+    use quorate_protocols as _;
+    let module = |protocol: &quorate::Protocol| protocol.path.rsplit("::").next().unwrap_or_default();
+    let mut all = quorate::protocols();
+    if let Some(unknown) = names.iter().find(|name| all.iter().all(|protocol| module(protocol) != *name)) {
+        let known: Vec<_> = all.iter().filter(|protocol| protocol.check.is_none()).map(|protocol| module(protocol)).collect();
+        bail!("there is no protocol `{unknown}`. There are: {}", known.join(", "));
+    }
+    all.retain(|protocol| names.is_empty() || names.iter().any(|name| module(protocol) == name));
+    Ok(all)
+}
+
+fn cargo(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.args(arguments);
+    // Cargo sets these for this program. Build scripts that watch them would otherwise run again.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let words: Vec<_> = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy().into_owned()).collect();
+    ensure!(command.status()?.success(), "`{}` failed", words.join(" "));
+    Ok(())
+}
