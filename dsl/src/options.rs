@@ -27,7 +27,8 @@ pub struct Options {
 impl Options {
     /// These options, with the gaps filled from `base`.
     pub fn over(&self, base: &Self) -> Self {
-        let inherited = base.sizes.iter().filter(|(sort, _)| self.sizes.iter().all(|(s, _)| s != sort));
+        let inherited =
+            base.sizes.iter().filter(|(sort, _)| self.sizes.iter().all(|(s, _)| s != sort));
         Self {
             engine: self.engine.or(base.engine),
             sizes: inherited.chain(&self.sizes).cloned().collect(),

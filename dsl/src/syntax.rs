@@ -85,11 +85,19 @@ pub enum Syntax {
     SetOf(Vec<Node>, Ty),
     /// `T::all()`
     All(Ty),
-    Quantify { universal: bool, types: Vec<Ty>, predicate: Node },
+    Quantify {
+        universal: bool,
+        types: Vec<Ty>,
+        predicate: Node,
+    },
     /// The type is that of the result of `collect`.
     Method(Node, &'static str, Vec<Node>, Option<Ty>),
     Closure(Vec<Pattern>, Node),
-    Range { low: Node, high: Node, inclusive: bool },
+    Range {
+        low: Node,
+        high: Node,
+        inclusive: bool,
+    },
     For(Pattern, Node, Node),
     Continue,
     Return(Option<Node>),
@@ -130,7 +138,11 @@ pub enum Pattern {
     Wild,
     /// `..` among positional fields.
     Rest,
-    Bind { name: &'static str, mode: Binding, inner: Box<Pattern> },
+    Bind {
+        name: &'static str,
+        mode: Binding,
+        inner: Box<Pattern>,
+    },
     Const(Value),
     /// Both bounds are inclusive.
     Range(Option<i128>, Option<i128>),

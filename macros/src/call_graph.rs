@@ -28,7 +28,9 @@ pub enum Callee {
     Own,
     Of(String),
     /// A method on something of unknown type, which may be a built-in one.
-    Method { may_be_builtin: bool },
+    Method {
+        may_be_builtin: bool,
+    },
 }
 
 pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
@@ -39,7 +41,9 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
     };
     let certain = |caller: usize, call: &Call| {
         let is_builtin = matches!(call.callee, Callee::Method { may_be_builtin: true });
-        Some(possible(caller, call)).filter(|callees| callees.len() == 1 && !is_builtin).unwrap_or_default()
+        Some(possible(caller, call))
+            .filter(|callees| callees.len() == 1 && !is_builtin)
+            .unwrap_or_default()
     };
     let reach = |from: Vec<usize>, targets: &dyn Fn(usize, &Call) -> Vec<usize>| {
         let (mut reached, mut pending) = (vec![false; functions.len()], from);
@@ -56,17 +60,23 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
     };
 
     let properties = all().filter(|&f| matches!(functions[f].role, Role::Invariant(_)));
-    let outside_steps = reach(properties.chain(all().flat_map(|f| callees(f, true))).collect(), &certain);
-    let in_actions = reach(all().filter(|&f| matches!(functions[f].role, Role::Action(_))).collect(), &possible);
+    let outside_steps =
+        reach(properties.chain(all().flat_map(|f| callees(f, true))).collect(), &certain);
+    let in_actions =
+        reach(all().filter(|&f| matches!(functions[f].role, Role::Action(_))).collect(), &possible);
     let state = module.state.as_ref().map(ToString::to_string);
     for (f, function) in functions.iter().enumerate() {
         if outside_steps[f] {
             facts[f].step_only.iter().for_each(|(tokens, message)| errors.add(tokens, message));
         }
         if reach(callees(f, false), &certain)[f] {
-            errors.add(&function.sig.ident, "a function of a protocol cannot be recursive: use a quantifier or a loop");
+            errors.add(
+                &function.sig.ident,
+                "a function of a protocol cannot be recursive: use a quantifier or a loop",
+            );
         }
-        let changes_state = function.receiver() == Some(Passing::Mutable) && function.owner_name() == state;
+        let changes_state =
+            function.receiver() == Some(Passing::Mutable) && function.owner_name() == state;
         if changes_state && !in_actions[f] && matches!(function.role, Role::Definition) {
             errors.add(
                 &function.sig.ident,

@@ -8,7 +8,8 @@ use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, Error, Fields, Ident, ItemStruct, Path, Result, Token};
 
 /// The IR assumes the standard meaning of these, so they are always the standard derives.
-const OUR_DERIVES: [&str; 8] = ["Clone", "Copy", "Debug", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash"];
+const OUR_DERIVES: [&str; 8] =
+    ["Clone", "Copy", "Debug", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash"];
 
 pub fn doc(attrs: &[Attribute]) -> TokenStream {
     let docs = attrs.iter().filter(|attr| attr.path().is_ident("doc"));
@@ -24,12 +25,14 @@ pub fn sort(options: TokenStream, item: &ItemStruct) -> Result<TokenStream> {
         option => option.is_some(),
     };
     if !matches!(item.fields, Fields::Unit) || !item.generics.params.is_empty() {
-        let message = "a sort is a plain unit struct, as in `struct Node;`: for fields use `#[data]`";
+        let message =
+            "a sort is a plain unit struct, as in `struct Node;`: for fields use `#[data]`";
         return Err(Error::new_spanned(item, message));
     }
     let ItemStruct { vis, ident, .. } = item;
     let attrs = without_our_derives(&item.attrs)?;
-    let (name, doc, standard) = (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident));
+    let (name, doc, standard) =
+        (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident));
     let order = ordered.then(|| quote!(impl __q::Ordered for #ident {}));
     Ok(quote! {
         #(#attrs)*
@@ -87,13 +90,16 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
     item.attrs = without_our_derives(&item.attrs)?;
     let ident = &item.ident;
     let (kind, variants) = match &item.data {
-        syn::Data::Struct(data) => {
-            (quote!(Struct), vec![Variant { path: quote!(Self), ident, attrs: &[], fields: &data.fields }])
-        }
+        syn::Data::Struct(data) => (
+            quote!(Struct),
+            vec![Variant { path: quote!(Self), ident, attrs: &[], fields: &data.fields }],
+        ),
         syn::Data::Enum(data) if data.variants.is_empty() => {
             return Err(Error::new_spanned(ident, "an enum of a protocol needs a variant"));
         }
-        syn::Data::Enum(data) => (quote!(Enum), data.variants.iter().map(Variant::of).collect::<Result<_>>()?),
+        syn::Data::Enum(data) => {
+            (quote!(Enum), data.variants.iter().map(Variant::of).collect::<Result<_>>()?)
+        }
         syn::Data::Union(data) => return Err(Error::new_spanned(data.union_token, "use an enum")),
     };
     let descriptions = variants.iter().map(Variant::describe);
@@ -101,9 +107,16 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
         variants.iter().enumerate().map(|(index, variant)| variant.conversions(index)).unzip();
     let types: Vec<_> = variants.iter().flat_map(|v| v.fields).map(|field| &field.ty).collect();
     // `for<'a>` makes a bound that may be false legal, so each trait holds if the fields have it.
-    let traits = [quote!(::core::marker::Copy), quote!(__q::Element), quote!(__q::Finite), quote!(__q::Ordered)];
-    let inherited = traits.map(|name| quote!(impl #name for #ident where #(for<'a> #types: #name),* {}));
-    let (name, doc, standard) = (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident));
+    let traits = [
+        quote!(::core::marker::Copy),
+        quote!(__q::Element),
+        quote!(__q::Finite),
+        quote!(__q::Ordered),
+    ];
+    let inherited =
+        traits.map(|name| quote!(impl #name for #ident where #(for<'a> #types: #name),* {}));
+    let (name, doc, standard) =
+        (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident));
     Ok(quote! {
         #[derive(::core::clone::Clone, ::core::fmt::Debug, ::core::hash::Hash)]
         #[derive(::core::cmp::PartialEq, ::core::cmp::Eq, ::core::cmp::PartialOrd, ::core::cmp::Ord)]
@@ -146,7 +159,9 @@ impl<'a> Variant<'a> {
     fn of(variant: &'a syn::Variant) -> Result<Self> {
         let syn::Variant { ident, attrs, fields, discriminant } = variant;
         match discriminant {
-            Some((_, number)) => Err(Error::new_spanned(number, "variants are ordered as declared: drop the number")),
+            Some((_, number)) => {
+                Err(Error::new_spanned(number, "variants are ordered as declared: drop the number"))
+            }
             None => Ok(Self { path: quote!(Self::#ident), ident, attrs, fields }),
         }
     }
@@ -194,8 +209,8 @@ pub fn type_of(ty: &syn::Type) -> TokenStream {
 
 /// Fails to compile if an inherent method hides one of the standard ones that protocols call.
 fn standard_methods(ty: &Ident) -> TokenStream {
-    quote! {
-        let _a_type_of_a_protocol_may_not_define_clone_max_or_min = || {
+    quote_spanned! {crate::body::near(ty)=>
+        let _ = || {
             __q::same_function(#ty::clone, <#ty as ::core::clone::Clone>::clone);
             __q::same_function(#ty::max, <#ty as ::core::cmp::Ord>::max);
             __q::same_function(#ty::min, <#ty as ::core::cmp::Ord>::min);
@@ -204,7 +219,9 @@ fn standard_methods(ty: &Ident) -> TokenStream {
 }
 
 fn without_our_derives(attrs: &[Attribute]) -> Result<Vec<Attribute>> {
-    let is_ours = |path: &Path| path.segments.last().is_some_and(|s| OUR_DERIVES.iter().any(|d| s.ident == d));
+    let is_ours = |path: &Path| {
+        path.segments.last().is_some_and(|s| OUR_DERIVES.iter().any(|d| s.ident == d))
+    };
     let strip = |attr: &Attribute| {
         if !attr.path().is_ident("derive") {
             return Ok(attr.clone());

@@ -4,10 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, ImplItem, Item, ItemMod, Pat, ReturnType, Token};
 
-use crate::body::{Body, optional, span_of, text_of};
+use crate::body::{Body, near, optional, span_of, text_of};
 use crate::call_graph::{self, Facts};
 use crate::data::{doc, type_of};
 use crate::errors::Errors;
@@ -23,22 +22,31 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut item = match syn::parse2::<ItemMod>(item.clone()) {
         Ok(module) if module.content.is_some() => module,
         _ => {
-            let error = syn::Error::new_spanned(&item, "`#[protocol]` goes on a module with a body, as in `mod name { … }`");
+            let error = syn::Error::new_spanned(
+                &item,
+                "`#[protocol]` goes on a module with a body, as in `mod name { … }`",
+            );
             return error.into_compile_error();
         }
     };
     let mut errors = Errors::default();
     let options = errors.keep(Options::parse(options, options::PROTOCOL)).unwrap_or_default();
     let checks = module::take(&mut item.attrs, "check").into_iter();
-    let checks: Vec<_> = checks.filter_map(|tokens| errors.keep(parse_check.parse2(tokens))).collect();
+    let checks: Vec<_> =
+        checks.filter_map(|tokens| errors.keep(parse_check.parse2(tokens))).collect();
     let module = Module::parse(&item, &mut errors);
-    for name in checks.iter().map(|check| &check.options).chain([&options]).flat_map(|o| &o.expected) {
-        let is_it = |f: &Function| matches!(f.role, Role::Invariant(_)) && f.sig.ident.unraw() == name.unraw();
+    for name in
+        checks.iter().map(|check| &check.options).chain([&options]).flat_map(|o| &o.expected)
+    {
+        let is_it = |f: &Function| {
+            matches!(f.role, Role::Invariant(_)) && f.sig.ident.unraw() == name.unraw()
+        };
         if name != "no_panic" && !module.functions.iter().any(is_it) {
             errors.add(name, "this protocol has no invariant of this name");
         }
     }
-    let variations: Vec<_> = checks.iter().filter_map(|check| variation(&item, check, &mut errors)).collect();
+    let variations: Vec<_> =
+        checks.iter().filter_map(|check| variation(&item, check, &mut errors)).collect();
     let contents = contents(&item, &module, &mut errors);
     if !errors.is_empty() {
         let stub = wrap(&item, &item.ident, contents);
@@ -52,14 +60,21 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
 fn parse_check(input: ParseStream) -> syn::Result<Check> {
     let name: Ident = input.parse()?;
     if name == "protocol" || !(input.is_empty() || input.peek(Token![,])) {
-        return Err(syn::Error::new_spanned(name, "a check starts with a name of its own, as in `#[check(small, sizes(Node = 2))]`"));
+        return Err(syn::Error::new_spanned(
+            name,
+            "a check starts with a name of its own, as in `#[check(small, sizes(Node = 2))]`",
+        ));
     }
     input.parse::<Option<Token![,]>>()?;
-    Ok(Check { name, options: Options::parse(input.parse()?, &[options::PROTOCOL, &["set"]].concat())? })
+    Ok(Check {
+        name,
+        options: Options::parse(input.parse()?, &[options::PROTOCOL, &["set"]].concat())?,
+    })
 }
 
 fn wrap(item: &ItemMod, name: &Ident, contents: TokenStream) -> TokenStream {
-    let (inner, outer): (Vec<_>, Vec<_>) = item.attrs.iter().partition(|a| matches!(a.style, syn::AttrStyle::Inner(_)));
+    let (inner, outer): (Vec<_>, Vec<_>) =
+        item.attrs.iter().partition(|a| matches!(a.style, syn::AttrStyle::Inner(_)));
     let vis = &item.vis;
     quote! {
         #(#outer)*
@@ -69,7 +84,7 @@ fn wrap(item: &ItemMod, name: &Ident, contents: TokenStream) -> TokenStream {
 }
 
 fn variation_name(module: &Ident, check: &Check) -> Ident {
-    format_ident!("__{module}_{}", check.name)
+    format_ident!("__{}_{}", module, check.name)
 }
 
 /// A copy of the module with other constants, so that a run is replayed on code that has them.
@@ -82,11 +97,17 @@ fn variation(item: &ItemMod, check: &Check, errors: &mut Errors) -> Option<Token
         let mut constants: Vec<&mut Expr> = Vec::new();
         for item in items.iter_mut() {
             match item {
-                Item::Const(constant) if constant.ident == *name => constants.push(&mut constant.expr),
-                Item::Impl(block) => constants.extend(block.items.iter_mut().filter_map(|item| match item {
-                    ImplItem::Const(constant) if constant.ident == *name => Some(&mut constant.expr),
-                    _ => None,
-                })),
+                Item::Const(constant) if constant.ident == *name => {
+                    constants.push(&mut constant.expr)
+                }
+                Item::Impl(block) => {
+                    constants.extend(block.items.iter_mut().filter_map(|item| match item {
+                        ImplItem::Const(constant) if constant.ident == *name => {
+                            Some(&mut constant.expr)
+                        }
+                        _ => None,
+                    }))
+                }
                 _ => {}
             }
         }
@@ -103,7 +124,8 @@ fn variation(item: &ItemMod, check: &Check, errors: &mut Errors) -> Option<Token
 }
 
 fn contents(item: &ItemMod, module: &Module, errors: &mut Errors) -> TokenStream {
-    let (mut functions, facts): (Vec<_>, Vec<_>) = module.functions.iter().map(|f| compiled(f, module, errors)).unzip();
+    let (mut functions, facts): (Vec<_>, Vec<_>) =
+        module.functions.iter().map(|f| compiled(f, module, errors)).unzip();
     call_graph::check(module, &facts, errors);
     let mut description = TokenStream::new();
     if errors.is_empty() {
@@ -128,7 +150,9 @@ fn contents(item: &ItemMod, module: &Module, errors: &mut Errors) -> TokenStream
         Piece::Function(index) => functions[*index].clone(),
         Piece::Impl(block, indices) => {
             let mut block = block.clone();
-            block.items.extend(indices.iter().map(|&index| ImplItem::Verbatim(functions[index].clone())));
+            block
+                .items
+                .extend(indices.iter().map(|&index| ImplItem::Verbatim(functions[index].clone())));
             block.to_token_stream()
         }
     });
@@ -153,7 +177,10 @@ fn compiled(function: &Function, module: &Module, errors: &mut Errors) -> (Token
 fn attempt(function: &Function) -> Option<TokenStream> {
     let Function { vis, sig, .. } = function;
     let name = &sig.ident;
-    let typed = sig.inputs.iter().filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None });
+    let typed = sig
+        .inputs
+        .iter()
+        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None });
     let (arguments, types): (Vec<_>, Vec<_>) = (typed.enumerate())
         .map(|(position, typed)| match &*typed.pat {
             Pat::Ident(binding) => (binding.ident.clone(), &typed.ty),
@@ -162,14 +189,21 @@ fn attempt(function: &Function) -> Option<TokenStream> {
         .unzip();
     let step = quote!(::quorate::__private::step);
     let (receiver, call) = match (&function.role, function.receiver()) {
-        (Role::Init, None) if function.owner.is_some() => (quote!(), quote!(#step::attempt(|| Self::#name(#(#arguments),*)))),
-        (Role::Action(_), Some(Passing::Mutable)) => {
-            (quote!(&mut self,), quote!(#step::transact(self, |__state| Self::#name(__state, #(#arguments),*))))
+        (Role::Init, None) if function.owner.is_some() => {
+            (quote!(), quote!(#step::attempt(|| Self::#name(#(#arguments),*))))
         }
+        (Role::Action(_), Some(Passing::Mutable)) => (
+            quote!(&mut self,),
+            quote!(#step::transact(self, |__state| Self::#name(__state, #(#arguments),*))),
+        ),
         _ => return None,
     };
-    let (attempt, result) = (format_ident!("try_{name}", span = proc_macro2::Span::call_site()), result_type(function));
-    let doc = format!("Like `{name}`, but if a `require!` refuses, says which and changes nothing.");
+    let (attempt, result) = (
+        format_ident!("try_{}", name, span = proc_macro2::Span::call_site()),
+        result_type(function),
+    );
+    let doc =
+        format!("Like `{name}`, but if a `require!` refuses, says which and changes nothing.");
     Some(quote! {
         #[doc = #doc]
         #[allow(unused, clippy::too_many_arguments)]
@@ -211,7 +245,10 @@ fn describe(function: &Function, module: &Module) -> TokenStream {
                 let mode = if mutability.is_some() { quote!(Mut) } else { quote!(Plain) };
                 let inner = quote!(::std::boxed::Box::new(__q::syntax::Pattern::Wild));
                 let name = Ident::new("__self", self_token.span);
-                (quote!(__q::syntax::Pattern::Bind { name: "self", mode: __q::syntax::Binding::#mode, inner: #inner }), quote!(#mutability #name))
+                (
+                    quote!(__q::syntax::Pattern::Bind { name: "self", mode: __q::syntax::Binding::#mode, inner: #inner }),
+                    quote!(#mutability #name),
+                )
             }
         };
         declarations.push(quote!(let #written: #reference #ty = __q::any();));
@@ -223,7 +260,8 @@ fn describe(function: &Function, module: &Module) -> TokenStream {
     let (slots, describer, ident) = (&body.slots, describer(function), &function.sig.ident);
     let path = if function.owner.is_some() { quote!(Self::#ident) } else { quote!(self::#ident) };
     let (name, doc, span) = (function.name(), doc(&function.attrs), span_of(ident));
-    let (role, is_method, written_result) = (role(function), function.receiver().is_some(), result_type(function));
+    let (role, is_method, written_result) =
+        (role(function), function.receiver().is_some(), result_type(function));
     let result = type_of(&module::referent(&written_result).1);
     quote! {
         #[doc(hidden)]
@@ -253,15 +291,16 @@ fn role(function: &Function) -> TokenStream {
     let arguments = function.sig.inputs.iter().enumerate().map(|(position, input)| {
         let (passing, ty) = module::passing(input);
         let is_state = position < 2 && matches!(function.role, Role::Invariant(_));
-        let ty = if is_state { quote_spanned!(input.span()=> Self) } else { ty.to_token_stream() };
-        let value = quote_spanned!(input.span()=> <#ty as __q::Data>::from_value(&__values[#position]));
+        let ty = if is_state { quote_spanned!(near(input)=> Self) } else { ty.to_token_stream() };
+        let value =
+            quote_spanned!(near(input)=> <#ty as __q::Data>::from_value(&__values[#position]));
         match passing {
             Passing::Value => value,
-            Passing::Shared => quote_spanned!(input.span()=> &#value),
+            Passing::Shared => quote_spanned!(near(input)=> &#value),
             Passing::Mutable => quote!(&mut __state),
         }
     });
-    let call = quote_spanned!(ident.span()=> Self::#ident(#(#arguments),*));
+    let call = quote_spanned!(near(ident)=> Self::#ident(#(#arguments),*));
     let yielding = |ty: TokenStream| quote!(|__values| { let __result: #ty = #call; __q::Data::to_value(&__result) });
     match &function.role {
         Role::Definition => quote!(Definition),
@@ -282,7 +321,8 @@ fn role(function: &Function) -> TokenStream {
         }
         Role::Invariant(options) => {
             let kind = if options.has("step") { quote!(Step) } else { quote!(State) };
-            let (native, helper, options) = (yielding(quote!(::core::primitive::bool)), options.has("helper"), options.build());
+            let (native, helper, options) =
+                (yielding(quote!(::core::primitive::bool)), options.has("helper"), options.build());
             quote!(Invariant { native: #native, kind: __q::ir::PropertyKind::#kind, helper: #helper, options: #options })
         }
     }
@@ -295,8 +335,12 @@ fn register(module: &Ident, options: &Options, checks: &[Check]) -> TokenStream 
         let test = check.map_or(format_ident!("protocol"), |check| check.name.clone());
         let name = format_ident!("{}", test.unraw().to_string().to_uppercase());
         let overrides = check.iter().flat_map(|check| &check.options.overrides);
-        let overrides: Vec<_> = overrides.map(|(name, value)| format!("{name} = {}", text_of(value))).collect();
-        let home = check.filter(|_| !overrides.is_empty()).map(|check| variation_name(module, check)).into_iter();
+        let overrides: Vec<_> =
+            overrides.map(|(name, value)| format!("{name} = {}", text_of(value))).collect();
+        let home = check
+            .filter(|_| !overrides.is_empty())
+            .map(|check| variation_name(module, check))
+            .into_iter();
         let base = options.build();
         let options = check.map_or(base.clone(), |check| {
             let own = check.options.build();

@@ -4,20 +4,50 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::visit::Visit;
-use syn::{Attribute, Block, FnArg, Ident, ImplItem, Item, ItemMod, Meta, ReceiverKind, ReturnType, Signature, Type};
+use syn::{
+    Attribute, Block, FnArg, Ident, ImplItem, Item, ItemMod, Meta, ReceiverKind, ReturnType,
+    Signature, Type, UseTree,
+};
 
 use crate::errors::Errors;
 use crate::options::{self, Options};
 use crate::{body, data};
 
 /// Attributes that cannot change what a function does.
-const INERT: [&str; 10] =
-    ["doc", "allow", "expect", "warn", "deny", "must_use", "inline", "track_caller", "deprecated", "rustfmt"];
+const INERT: [&str; 10] = [
+    "doc",
+    "allow",
+    "expect",
+    "warn",
+    "deny",
+    "must_use",
+    "inline",
+    "track_caller",
+    "deprecated",
+    "rustfmt",
+];
 
 /// A method of one of these names could lose to a standard trait's, so a call would be ambiguous.
 const STANDARD_METHODS: [&str; 19] = [
-    "clone", "clone_from", "clone_into", "to_owned", "into", "try_into", "max", "min", "clamp", "cmp",
-    "partial_cmp", "eq", "ne", "lt", "le", "gt", "ge", "index", "to_value",
+    "clone",
+    "clone_from",
+    "clone_into",
+    "to_owned",
+    "into",
+    "try_into",
+    "max",
+    "min",
+    "clamp",
+    "cmp",
+    "partial_cmp",
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "index",
+    "to_value",
 ];
 
 pub struct Module {
@@ -68,7 +98,11 @@ impl Function {
     }
 
     pub fn receiver(&self) -> Option<Passing> {
-        self.sig.inputs.first().filter(|input| matches!(input, FnArg::Receiver(_))).map(|input| passing(input).0)
+        self.sig
+            .inputs
+            .first()
+            .filter(|input| matches!(input, FnArg::Receiver(_)))
+            .map(|input| passing(input).0)
     }
 }
 
@@ -98,7 +132,8 @@ pub fn referent(ty: &Type) -> (Passing, Type) {
 
 /// Removes the attributes of that name, and gives what is in their parentheses.
 pub fn take(attrs: &mut Vec<Attribute>, name: &str) -> Vec<TokenStream> {
-    let named = |attr: &mut Attribute| attr.path().segments.last().is_some_and(|last| last.ident == name);
+    let named =
+        |attr: &mut Attribute| attr.path().segments.last().is_some_and(|last| last.ident == name);
     let arguments = |attr: Attribute| match attr.meta {
         Meta::Path(_) => TokenStream::new(),
         Meta::List(list) => list.tokens,
@@ -125,25 +160,44 @@ impl Module {
 
     fn piece(&mut self, item: Item, errors: &mut Errors) -> Piece {
         let refusal = match item {
+            // Our attributes and macros are gone by the time rustc asks whether a glob was needed.
+            Item::Use(import) if matches!(&import.tree, UseTree::Path(path) if matches!(*path.tree, UseTree::Glob(_))) =>
+            {
+                return Piece::Verbatim(quote::quote!(#[allow(unused_imports)] #import));
+            }
             Item::Use(_) | Item::Const(_) | Item::Type(_) => None,
-            Item::Struct(_) | Item::Enum(_) => return Piece::Verbatim(self.declare_type(&item, errors)),
-            Item::Fn(f) => return Piece::Function(self.define(None, f.attrs, f.vis, f.sig, *f.block, errors)),
+            Item::Struct(_) | Item::Enum(_) => {
+                return Piece::Verbatim(self.declare_type(&item, errors));
+            }
+            Item::Fn(f) => {
+                return Piece::Function(self.define(None, f.attrs, f.vis, f.sig, *f.block, errors));
+            }
             Item::Impl(mut block) if block.trait_.is_none() && block.generics.params.is_empty() => {
                 let mut functions = Vec::new();
                 for item in std::mem::take(&mut block.items) {
                     match item {
                         ImplItem::Fn(f) => {
                             let owner = Some((*block.self_ty).clone());
-                            functions.push(self.define(owner, f.attrs, f.vis, f.sig, f.block, errors));
+                            functions
+                                .push(self.define(owner, f.attrs, f.vis, f.sig, f.block, errors));
                         }
                         ImplItem::Const(_) => block.items.push(item),
-                        _ => errors.add(item, "an `impl` of a protocol holds functions and constants only"),
+                        _ => errors.add(
+                            item,
+                            "an `impl` of a protocol holds functions and constants only",
+                        ),
                     }
                 }
                 return Piece::Impl(block, functions);
             }
-            Item::Impl(ref block) => Some((block.impl_token.to_token_stream(), "move trait and generic `impl`s out of the protocol")),
-            _ => Some((item.to_token_stream(), "a protocol holds types, constants, functions, `impl`s and `use`s: move this out")),
+            Item::Impl(ref block) => Some((
+                block.impl_token.to_token_stream(),
+                "move trait and generic `impl`s out of the protocol",
+            )),
+            _ => Some((
+                item.to_token_stream(),
+                "a protocol holds types, constants, functions, `impl`s and `use`s: move this out",
+            )),
         };
         if let Some((tokens, message)) = refusal {
             errors.add(tokens, message);
@@ -153,19 +207,28 @@ impl Module {
 
     fn declare_type(&mut self, item: &Item, errors: &mut Errors) -> TokenStream {
         let mut input: syn::DeriveInput = syn::parse_quote!(#item);
-        let [mut sort, mut plain, mut state] = ["sort", "data", "state"].map(|name| take(&mut input.attrs, name));
+        let [mut sort, mut plain, mut state] =
+            ["sort", "data", "state"].map(|name| take(&mut input.attrs, name));
         if !state.is_empty() {
             if !matches!(input.data, syn::Data::Struct(_)) {
-                errors.add(&input.ident, "the state is a struct: make this enum `#[data]`, and a field");
+                errors.add(
+                    &input.ident,
+                    "the state is a struct: make this enum `#[data]`, and a field",
+                );
             }
             if self.state.replace(input.ident.clone()).is_some() {
                 errors.add(&input.ident, "a protocol has one `#[state]`: make this one `#[data]`");
             }
         }
         let expanded = match (sort.pop(), plain.pop().or(state.pop())) {
-            (Some(options), None) => syn::parse2(input.to_token_stream()).and_then(|s| data::sort(options, &s)),
+            (Some(options), None) => {
+                syn::parse2(input.to_token_stream()).and_then(|s| data::sort(options, &s))
+            }
             (None, Some(options)) => data::data(options, input.clone()),
-            _ => Err(syn::Error::new_spanned(&input.ident, "mark this type with one of `#[sort]`, `#[data]` and `#[state]`")),
+            _ => Err(syn::Error::new_spanned(
+                &input.ident,
+                "mark this type with one of `#[sort]`, `#[data]` and `#[state]`",
+            )),
         };
         errors.keep(expanded).unwrap_or_else(|| input.to_token_stream())
     }
@@ -182,7 +245,9 @@ impl Module {
         let mut roles = Vec::new();
         for name in ["init", "action", "invariant"] {
             for tokens in take(&mut attrs, name) {
-                let mut parse = |allowed| errors.keep(Options::parse(tokens.clone(), allowed)).unwrap_or_default();
+                let mut parse = |allowed| {
+                    errors.keep(Options::parse(tokens.clone(), allowed)).unwrap_or_default()
+                };
                 roles.push(match name {
                     "action" => Role::Action(parse(options::ACTION)),
                     "invariant" => Role::Invariant(parse(options::INVARIANT)),
@@ -195,10 +260,17 @@ impl Module {
             }
         }
         if roles.len() > 1 {
-            errors.add(&sig.ident, "a function has one of `#[init]`, `#[action]` and `#[invariant]` at most");
+            errors.add(
+                &sig.ident,
+                "a function has one of `#[init]`, `#[action]` and `#[invariant]` at most",
+            );
         }
         let foreign = |attr: &mut Attribute| {
-            !attr.path().segments.first().is_some_and(|first| INERT.iter().any(|name| first.ident == name))
+            !attr
+                .path()
+                .segments
+                .first()
+                .is_some_and(|first| INERT.iter().any(|name| first.ident == name))
         };
         for attr in attrs.extract_if(.., foreign).filter(|attr| !is_conditional(attr)) {
             errors.add(attr, "a function of a protocol cannot take this attribute, which could change what it does");
@@ -213,12 +285,16 @@ impl Module {
         let Some(state) = &self.state else {
             return errors.add(module, "this protocol needs a struct marked `#[state]`");
         };
-        let mut inits = self.functions.iter().filter(|function| matches!(function.role, Role::Init));
+        let mut inits =
+            self.functions.iter().filter(|function| matches!(function.role, Role::Init));
         if inits.next().is_none() {
             errors.add(module, "this protocol needs a function marked `#[init]`");
         }
         for extra in inits {
-            errors.add(&extra.sig.ident, "a protocol has one `#[init]`: let an argument choose between the two");
+            errors.add(
+                &extra.sig.ident,
+                "a protocol has one `#[init]`: let an argument choose between the two",
+            );
         }
         for function in &self.functions {
             let ways: Vec<_> = function.sig.inputs.iter().map(|input| passing(input).0).collect();
@@ -229,7 +305,8 @@ impl Module {
                     "`#[init]` is `fn(arguments…) -> Self`",
                 ),
                 Role::Action(_) => (
-                    function.receiver() == Some(Passing::Mutable) && !ways[1..].contains(&Passing::Mutable),
+                    function.receiver() == Some(Passing::Mutable)
+                        && !ways[1..].contains(&Passing::Mutable),
                     "an action is `fn(&mut self, arguments…)`",
                 ),
                 Role::Invariant(options) if options.has("step") => (
@@ -255,7 +332,11 @@ fn check_signature(sig: &Signature, errors: &mut Errors) {
     if !sig.generics.params.is_empty() {
         errors.add(&sig.generics, "a function of a protocol cannot be generic: name the types");
     }
-    if sig.constness.is_some() || sig.asyncness.is_some() || sig.abi.is_some() || !matches!(sig.safety, syn::Safety::Default) {
+    if sig.constness.is_some()
+        || sig.asyncness.is_some()
+        || sig.abi.is_some()
+        || !matches!(sig.safety, syn::Safety::Default)
+    {
         errors.add(sig, "a function of a protocol is a plain `fn`");
     }
     if let Some(FnArg::Receiver(receiver)) = sig.inputs.first() {

@@ -9,8 +9,20 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Expr, Ident, LitBool, LitInt, LitStr, Result, Token};
 
 pub const PROTOCOL: &[&str] = &[
-    "engine", "sizes", "expect", "certify", "no_certificate", "fuel", "frames", "depth", "effort",
-    "generalizer", "cores", "helpers", "verbose", "log",
+    "engine",
+    "sizes",
+    "expect",
+    "certify",
+    "no_certificate",
+    "fuel",
+    "frames",
+    "depth",
+    "effort",
+    "generalizer",
+    "cores",
+    "helpers",
+    "verbose",
+    "log",
 ];
 pub const INVARIANT: &[&str] = &["helper", "step", "engine", "sizes", "expect"];
 pub const ACTION: &[&str] = &["may_never_fire"];
@@ -93,7 +105,8 @@ impl Options {
         if size == 0 {
             return Err(Error::new_spanned(literal, "a sort has at least one element"));
         }
-        self.settings.push(quote!(__options.sizes.push((<#sort as __q::Sort>::SORT.name.into(), #size));));
+        self.settings
+            .push(quote!(__options.sizes.push((<#sort as __q::Sort>::SORT.name.into(), #size));));
         Ok(())
     }
 
@@ -106,7 +119,8 @@ impl Options {
             syn::parenthesized!(list in meta.input);
             let named = Punctuated::<Ident, Token![,]>::parse_separated_nonempty(&list)?;
             let names = named.iter().map(|name| name.unraw().to_string());
-            properties = names.map(|name| quote!(::core::option::Option::Some(#name.into()))).collect();
+            properties =
+                names.map(|name| quote!(::core::option::Option::Some(#name.into()))).collect();
             self.expected.extend(named);
         }
         self.settings.push(quote!(#(__options.expect.push((#verdict, #properties));)*));

@@ -29,7 +29,15 @@ pub mod client_server_database {
     impl Service {
         #[init]
         pub fn new(fits: Set<(Query, Answer)>) -> Self {
-            Self { fits, asked: Set::new(), replies: Set::new(), received: Set::new(), to_database: Set::new(), from_database: Set::new(), owners: Set::new() }
+            Self {
+                fits,
+                asked: Set::new(),
+                replies: Set::new(),
+                received: Set::new(),
+                to_database: Set::new(),
+                from_database: Set::new(),
+                owners: Set::new(),
+            }
         }
 
         #[action]

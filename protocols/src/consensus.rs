@@ -26,7 +26,14 @@ pub mod consensus {
     impl Consensus {
         #[init]
         pub fn new() -> Self {
-            Self { asks: Set::new(), spent: Set::new(), backs: Set::new(), counted: Set::new(), leaders: Set::new(), decided: Set::new() }
+            Self {
+                asks: Set::new(),
+                spent: Set::new(),
+                backs: Set::new(),
+                counted: Set::new(),
+                leaders: Set::new(),
+                decided: Set::new(),
+            }
         }
 
         #[action]

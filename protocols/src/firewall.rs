@@ -39,7 +39,10 @@ pub mod firewall {
         #[invariant]
         pub fn only_invited(&self) -> bool {
             self.sent.iter().all(|(from, to)| {
-                implies!(self.inner.contains(&to), self.inner.iter().any(|h| self.sent.contains(&(h, from))))
+                implies!(
+                    self.inner.contains(&to),
+                    self.inner.iter().any(|h| self.sent.contains(&(h, from)))
+                )
             })
         }
     }

@@ -55,7 +55,8 @@ pub mod lossless_store {
 
         #[invariant]
         pub fn no_lost_key(&self) -> bool {
-            !self.moving.is_empty() || forall(|k: Key| exists(|n: Node| self.owners.contains(&(n, k))))
+            !self.moving.is_empty()
+                || forall(|k: Key| exists(|n: Node| self.owners.contains(&(n, k))))
         }
     }
 }

@@ -85,7 +85,10 @@ pub mod paxos {
         #[invariant(helper)]
         fn one_proposal_a_round(&self) -> bool {
             forall(|r: Round, v: Value, w: Value| {
-                implies!(self.sent.contains(&Propose(r, v)) && self.sent.contains(&Propose(r, w)), v == w)
+                implies!(
+                    self.sent.contains(&Propose(r, v)) && self.sent.contains(&Propose(r, w)),
+                    v == w
+                )
             })
         }
 
@@ -99,7 +102,10 @@ pub mod paxos {
         #[invariant(helper)]
         fn promises_are_kept(&self) -> bool {
             forall(|a: Acceptor, r: Round, earlier: Round| {
-                implies!(self.sent.contains(&Promise(a, r)) && earlier < r, self.left.contains(&(a, earlier)))
+                implies!(
+                    self.sent.contains(&Promise(a, r)) && earlier < r,
+                    self.left.contains(&(a, earlier))
+                )
             })
         }
 
@@ -116,7 +122,8 @@ pub mod paxos {
             forall(|earlier: Round, r: Round, v: Value, w: Value, q: Quorum<Acceptor>| {
                 implies!(
                     earlier < r && self.sent.contains(&Propose(r, w)) && v != w,
-                    q.iter().any(|a| self.left.contains(&(a, earlier)) && !self.sent.contains(&Vote(a, earlier, v)))
+                    q.iter().any(|a| self.left.contains(&(a, earlier))
+                        && !self.sent.contains(&Vote(a, earlier, v)))
                 )
             })
         }

@@ -28,7 +28,15 @@ pub mod witnessed_consensus {
     impl Consensus {
         #[init]
         pub fn new(witness: Quorum<Node>) -> Self {
-            Self { asks: Set::new(), spent: Set::new(), backs: Set::new(), counted: Set::new(), leaders: Set::new(), decided: Set::new(), witness }
+            Self {
+                asks: Set::new(),
+                spent: Set::new(),
+                backs: Set::new(),
+                counted: Set::new(),
+                leaders: Set::new(),
+                decided: Set::new(),
+                witness,
+            }
         }
 
         #[action]

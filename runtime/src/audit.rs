@@ -70,8 +70,10 @@ impl Argument {
     /// What would have to be shown, with the whole invariant as the support of each obligation.
     pub fn unchecked(system: &System, goals: &[Goal], lemmas: &[Lemma]) -> Self {
         let facts = goals.iter().flat_map(Goal::state_facts);
-        let invariant = facts.chain(lemmas.iter().map(|lemma| &lemma.term)).unique().cloned().collect_vec();
-        let mut obligations = invariant.iter().flat_map(|conjunct| preservation(system, conjunct)).collect_vec();
+        let invariant =
+            facts.chain(lemmas.iter().map(|lemma| &lemma.term)).unique().cloned().collect_vec();
+        let mut obligations =
+            invariant.iter().flat_map(|conjunct| preservation(system, conjunct)).collect_vec();
         for (g, goal) in goals.iter().enumerate() {
             for (r, requirement) in goal.requirements.iter().enumerate() {
                 obligations.extend(fulfilment(system, requirement, Subject::Requirement(g, r)));
@@ -98,7 +100,13 @@ fn preservation(system: &System, conjunct: &Term) -> Vec<Obligation> {
 
 fn fulfilment(system: &System, requirement: &Requirement, subject: Subject) -> Vec<Obligation> {
     let formula = &requirement.formula;
-    let obligation = |action, takes_step, conclusion| Obligation { action, subject: subject.clone(), takes_step, conclusion, support: Vec::new() };
+    let obligation = |action, takes_step, conclusion| Obligation {
+        action,
+        subject: subject.clone(),
+        takes_step,
+        conclusion,
+        support: Vec::new(),
+    };
     match requirement.form {
         Form::State => vec![],
         Form::Start => vec![obligation(None, false, formula.clone())],
@@ -110,23 +118,38 @@ fn fulfilment(system: &System, requirement: &Requirement, subject: Subject) -> V
 }
 
 /// Checks for all sizes, in fresh solvers, that the goals and the lemmas are inductive together.
-pub fn invariant(system: &System, goals: &[Goal], lemmas: &[Lemma], effort: u32) -> Result<Proved, Refusal> {
+pub fn invariant(
+    system: &System,
+    goals: &[Goal],
+    lemmas: &[Lemma],
+    effort: u32,
+) -> Result<Proved, Refusal> {
     let mut argument = Argument::unchecked(system, goals, lemmas);
-    let available = argument.invariant.iter().chain(&system.well_formed).unique().cloned().collect_vec();
+    let available =
+        argument.invariant.iter().chain(&system.well_formed).unique().cloned().collect_vec();
     let mut pending = std::mem::take(&mut argument.obligations);
     while !pending.is_empty() {
         let by_step = pending.into_iter().into_group_map_by(|obligation| obligation.action);
-        let by_step = by_step.into_iter().sorted_by_key(|(action, _)| *action).map(|(_, group)| group).collect_vec();
+        let by_step = by_step
+            .into_iter()
+            .sorted_by_key(|(action, _)| *action)
+            .map(|(_, group)| group)
+            .collect_vec();
         let discharge_all = |group: &Vec<Obligation>| -> Result<Vec<_>, Refusal> {
             solver::isolated(|| {
                 let mut solver = Z3::new(&system.signature, effort);
-                group.iter().map(|obligation| discharge(system, &mut solver, obligation, &available)).collect()
+                group
+                    .iter()
+                    .map(|obligation| discharge(system, &mut solver, obligation, &available))
+                    .collect()
             })
         };
-        let done: Vec<_> = threads::map(&by_step, discharge_all).into_iter().flatten_ok().try_collect()?;
+        let done: Vec<_> =
+            threads::map(&by_step, discharge_all).into_iter().flatten_ok().try_collect()?;
         // A guarantee of the types that a proof has leant on joins the invariant, and is proved too.
         let used = done.iter().flat_map(|obligation| &obligation.support);
-        let new = used.filter(|fact| !argument.invariant.contains(fact)).unique().cloned().collect_vec();
+        let new =
+            used.filter(|fact| !argument.invariant.contains(fact)).unique().cloned().collect_vec();
         pending = new.iter().flat_map(|conjunct| preservation(system, conjunct)).collect();
         argument.invariant.extend(new);
         argument.obligations.extend(done);
@@ -134,18 +157,27 @@ pub fn invariant(system: &System, goals: &[Goal], lemmas: &[Lemma], effort: u32)
     Ok(Proved { argument })
 }
 
-fn discharge(system: &System, solver: &mut Z3, obligation: &Obligation, invariant: &[Term]) -> Result<Obligation, Refusal> {
+fn discharge(
+    system: &System,
+    solver: &mut Z3,
+    obligation: &Obligation,
+    invariant: &[Term],
+) -> Result<Obligation, Refusal> {
     let step = obligation.action.map_or(&system.init, |action| &system.actions[action]);
     let assumed = if obligation.action.is_some() { invariant } else { &[] };
     if assumed.contains(&obligation.conclusion) {
-        return Ok(Obligation { support: vec![obligation.conclusion.clone()], ..obligation.clone() });
+        return Ok(Obligation {
+            support: vec![obligation.conclusion.clone()],
+            ..obligation.clone()
+        });
     }
     let taken = if obligation.takes_step { step.relation() } else { Term::bool(true) };
     let query = [assumed, &[taken, !obligation.conclusion.clone()]].concat();
     match solver.check(&query, &Limits::default()).map_err(Refusal::Undecided)? {
         Answer::Sat => Err(Refusal::NotInductive(step.name)),
         Answer::Unsat(core) => {
-            let support = core.into_iter().filter_map(|position| assumed.get(position)).cloned().collect();
+            let support =
+                core.into_iter().filter_map(|position| assumed.get(position)).cloned().collect();
             Ok(Obligation { support, ..obligation.clone() })
         }
     }
@@ -178,20 +210,30 @@ pub fn violation(system: &System, goal: &'static str, trace: &Trace) -> Result<V
     if !is_well_formed(system, trace) {
         return Err(Refusal::IllFormed);
     }
-    let confirm = |routine: &Routine, inputs: &[Value], result: &Result<Value, Stop>| match Ending::predicted(result) {
-        None => Err(Refusal::TooLarge),
-        Some(ending) if ending == run_compiled(routine, instance, inputs) => Ok(()),
-        Some(_) => Err(Refusal::Mismatch(routine.name)),
+    let confirm = |routine: &Routine, inputs: &[Value], result: &Result<Value, Stop>| {
+        match Ending::predicted(result) {
+            None => Err(Refusal::TooLarge),
+            Some(ending) if ending == run_compiled(routine, instance, inputs) => Ok(()),
+            Some(_) => Err(Refusal::Mismatch(routine.name)),
+        }
     };
     let (states, stop) = trace.states(model);
     let mut results = states.iter().cloned().map(Ok).chain(stop.clone().map(Err));
     confirm(&model.init, &trace.start, &results.next().expect("`init` has ended somehow"))?;
     for ((call, before), result) in trace.calls.iter().zip(&states).zip(results) {
-        confirm(&model.actions[call.action].routine, &[std::slice::from_ref(before), &call.arguments].concat(), &result)?;
+        confirm(
+            &model.actions[call.action].routine,
+            &[std::slice::from_ref(before), &call.arguments].concat(),
+            &result,
+        )?;
     }
-    let violated = |property, panic| Violated { breach: Breach { goal, trace: trace.clone(), states: states.clone(), property, panic } };
+    let violated = |property, panic| Violated {
+        breach: Breach { goal, trace: trace.clone(), states: states.clone(), property, panic },
+    };
     match stop {
-        Some(Stop::Panicked { .. }) if goal == NO_PANIC && states.len() == trace.calls.len() => return Ok(violated(None, stop)),
+        Some(Stop::Panicked { .. }) if goal == NO_PANIC && states.len() == trace.calls.len() => {
+            return Ok(violated(None, stop));
+        }
         Some(_) => return Err(Refusal::NoViolation),
         None => {}
     }
@@ -212,13 +254,22 @@ pub fn violation(system: &System, goal: &'static str, trace: &Trace) -> Result<V
 fn is_well_formed(system: &System, Trace { instance, start, calls }: &Trace) -> bool {
     let in_scope = system.signature.carriers.iter().all(|carrier| match &carrier.ty {
         quorate_dsl::ir::Ty::Quorum(sort) => instance.quorums.contains_key(sort),
-        quorate_dsl::ir::Ty::Sort(sort) => instance.sizes.get(sort).is_some_and(|&n| carrier.fixed_size().is_none_or(|fixed| n == fixed)),
+        quorate_dsl::ir::Ty::Sort(sort) => instance
+            .sizes
+            .get(sort)
+            .is_some_and(|&n| carrier.fixed_size().is_none_or(|fixed| n == fixed)),
         _ => false,
     });
     let fits = |routine: &Routine, arguments: &[Value]| {
         routine.params.len() == arguments.len()
-            && routine.params.iter().zip(arguments).all(|(param, value)| instance.admits(&param.ty, value))
+            && routine
+                .params
+                .iter()
+                .zip(arguments)
+                .all(|(param, value)| instance.admits(&param.ty, value))
     };
-    let action = |call: &crate::trace::Call| system.model.actions.get(call.action).is_some_and(|a| fits(&a.routine, &call.arguments));
+    let action = |call: &crate::trace::Call| {
+        system.model.actions.get(call.action).is_some_and(|a| fits(&a.routine, &call.arguments))
+    };
     in_scope && instance.is_legal() && fits(&system.model.init, start) && calls.iter().all(action)
 }

@@ -33,7 +33,13 @@ impl<'a> Budget<'a> {
 
     pub fn new(options: &Options, observer: &'a Observer) -> Self {
         let fuel = options.fuel.unwrap_or(FUEL);
-        Self { observer, effort: effort(options), fuel, spent: Cell::new(0), started: Instant::now() }
+        Self {
+            observer,
+            effort: effort(options),
+            fuel,
+            spent: Cell::new(0),
+            started: Instant::now(),
+        }
     }
 
     /// The SAT solver's budget for one query.

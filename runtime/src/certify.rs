@@ -57,33 +57,62 @@ impl Certifier {
             Ok("") | Err(_) => options.certify.unwrap_or_default(),
             Ok(other) => return Err(Error::BadCertifyMode(other.into())),
         };
-        let missing = || (Certificate::Unchecked, format!("Lean {VERSION} was not found, and `quorate setup` installs it"));
+        let missing = || {
+            (
+                Certificate::Unchecked,
+                format!("Lean {VERSION} was not found, and `quorate setup` installs it"),
+            )
+        };
         let kernel = match (&options.no_certificate, mode) {
             (Some(why), _) => Err((Certificate::None, why.clone())),
-            (_, Certify::Off) => Err((Certificate::Unchecked, "certificates are switched off".into())),
+            (_, Certify::Off) => {
+                Err((Certificate::Unchecked, "certificates are switched off".into()))
+            }
             _ => Kernel::find(cache)?.ok_or_else(missing),
         };
         Ok(Self { kernel, required: mode == Certify::Require && options.no_certificate.is_none() })
     }
 
     /// One for each goal.
-    pub fn certify(&self, statement: &Statement, decision: &Decision, observer: &Observer) -> Result<Vec<Certification>, Error> {
+    pub fn certify(
+        &self,
+        statement: &Statement,
+        decision: &Decision,
+        observer: &Observer,
+    ) -> Result<Vec<Certification>, Error> {
         let effort = budget::effort(decision.options);
-        let proof = decision.proof.as_ref().map(|proof| self.check(observer, || Ok(statement.proof(proof.argument(), effort))));
+        let proof = decision
+            .proof
+            .as_ref()
+            .map(|proof| self.check(observer, || Ok(statement.proof(proof.argument(), effort))));
         let mut proof = proof.transpose()?;
         let certify = |(_, outcome): (_, &Outcome)| match (outcome, &mut proof) {
-            (Outcome::Proved, Some(proof)) => Ok(Certification { time: std::mem::take(&mut proof.time), ..proof.clone() }),
-            (Outcome::Violated(violated), _) => self.check(observer, || statement.violation(violated.breach(), effort)),
+            (Outcome::Proved, Some(proof)) => {
+                Ok(Certification { time: std::mem::take(&mut proof.time), ..proof.clone() })
+            }
+            (Outcome::Violated(violated), _) => {
+                self.check(observer, || statement.violation(violated.breach(), effort))
+            }
             _ => Ok(Certification { is_failure: false, ..self.without(Certificate::None, "") }),
         };
         decision.outcomes().map(certify).collect()
     }
 
     fn without(&self, status: Certificate, reason: &str) -> Certification {
-        Certification { status, file: None, reason: reason.into(), is_failure: self.required, time: Duration::ZERO }
+        Certification {
+            status,
+            file: None,
+            reason: reason.into(),
+            is_failure: self.required,
+            time: Duration::ZERO,
+        }
     }
 
-    fn check(&self, observer: &Observer, write: impl FnOnce() -> Result<Source, &'static str>) -> Result<Certification, Error> {
+    fn check(
+        &self,
+        observer: &Observer,
+        write: impl FnOnce() -> Result<Source, &'static str>,
+    ) -> Result<Certification, Error> {
         let kernel = match &self.kernel {
             Ok(kernel) => kernel,
             Err((status, reason)) => return Ok(self.without(*status, reason)),
@@ -98,7 +127,11 @@ impl Certifier {
         let (status, reason, is_failure) = match judgement {
             Judgement::Accepted => (Certificate::Checked, String::new(), false),
             Judgement::Incomplete(why) => (Certificate::Incomplete, why, self.required),
-            Judgement::Rejected(why) => (Certificate::Incomplete, format!("Lean rejects the proof, which is a bug in Quorate ({why})"), true),
+            Judgement::Rejected(why) => (
+                Certificate::Incomplete,
+                format!("Lean rejects the proof, which is a bug in Quorate ({why})"),
+                true,
+            ),
         };
         Ok(Certification { status, file: Some(file), reason, is_failure, time })
     }

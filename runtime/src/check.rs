@@ -45,7 +45,13 @@ impl Check {
     /// Takes the `PROTOCOL` of a protocol's module.
     pub fn new(protocol: &'static Protocol) -> Self {
         let stored = Some(crate::harness::Files::of(protocol).stored);
-        Self { protocol, options: (protocol.options)(), stored, cache: None, cancelled: Arc::default() }
+        Self {
+            protocol,
+            options: (protocol.options)(),
+            stored,
+            cache: None,
+            cancelled: Arc::default(),
+        }
     }
 
     setters! {
@@ -77,7 +83,8 @@ impl Check {
 
     /// Fixes the size of a sort.
     pub fn sizes<S: Sort>(mut self, size: u32) -> Self {
-        self.options = Options { sizes: vec![(S::SORT.name.into(), size)], ..Options::default() }.over(&self.options);
+        self.options = Options { sizes: vec![(S::SORT.name.into(), size)], ..Options::default() }
+            .over(&self.options);
         self
     }
 
@@ -107,7 +114,12 @@ impl Check {
 
     /// Decides every property.
     pub fn run(&self) -> Result<Report, Error> {
-        let log = self.options.log.clone().map(PathBuf::from).or(env::var_os("QUORATE_LOG").map(PathBuf::from));
+        let log = self
+            .options
+            .log
+            .clone()
+            .map(PathBuf::from)
+            .or(env::var_os("QUORATE_LOG").map(PathBuf::from));
         let verbose = self.options.verbose.unwrap_or(false);
         let observer = Observer::new(self.protocol.name(), log, verbose, self.cancelled.clone())?;
         observer.watch(|| self.run_watched(&observer))
@@ -132,7 +144,8 @@ impl Check {
         }
         for (number, options) in groups.iter().enumerate() {
             let mut part = model.clone();
-            part.properties.retain(|property| property.helper || own(&property.options) == *options);
+            part.properties
+                .retain(|property| property.helper || own(&property.options) == *options);
             let system = System::new(part, &options.sizes)?;
             let decision = Decision::new(&system, options, &stored, observer)?;
             let statement = Statement::new(&system);
@@ -152,7 +165,12 @@ impl Check {
         if model.properties.iter().all(|property| property.helper) {
             return Err(Error::NoProperty);
         }
-        let options = model.properties.iter().map(|property| &property.options).chain([&self.options]).collect_vec();
+        let options = model
+            .properties
+            .iter()
+            .map(|property| &property.options)
+            .chain([&self.options])
+            .collect_vec();
         for (name, size) in options.iter().flat_map(|options| &options.sizes) {
             if model.sorts().iter().all(|sort| sort.name != name) {
                 return Err(Error::UnknownName { kind: "sort", name: name.clone() });
@@ -160,8 +178,11 @@ impl Check {
                 return Err(Error::BadSize(name.clone()));
             }
         }
-        let mut expected = options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);
-        match expected.find(|name| *name != NO_PANIC && model.properties.iter().all(|p| p.routine.name != *name)) {
+        let mut expected =
+            options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);
+        match expected.find(|name| {
+            *name != NO_PANIC && model.properties.iter().all(|p| p.routine.name != *name)
+        }) {
             Some(name) => Err(Error::UnknownName { kind: "property", name: name.clone() }),
             None => Ok(()),
         }

@@ -48,7 +48,12 @@ pub struct Decision<'a> {
 }
 
 impl<'a> Decision<'a> {
-    pub fn new(system: &'a System, options: &'a Options, stored: &Stored, observer: &'a Observer) -> Result<Self, Error> {
+    pub fn new(
+        system: &'a System,
+        options: &'a Options,
+        stored: &Stored,
+        observer: &'a Observer,
+    ) -> Result<Self, Error> {
         observer.set_activity("running the model".into());
         let (walks, search_time) = threads::timed(|| vacuity::walks(system, options, observer));
         let mut decision = Self {
@@ -65,7 +70,10 @@ impl<'a> Decision<'a> {
         for goal in 0..system.goals.len() {
             let name = system.goals[goal].name;
             if let Some(trace) = stored.trace(system, name) {
-                decision.outcomes[goal] = decision.audited(|| audit::violation(system, name, &trace)).ok().map(Outcome::Violated);
+                decision.outcomes[goal] = decision
+                    .audited(|| audit::violation(system, name, &trace))
+                    .ok()
+                    .map(Outcome::Violated);
             }
         }
         let infers = matches!(options.engine.unwrap_or_default(), Engine::Auto | Engine::Updr);
@@ -88,7 +96,11 @@ impl<'a> Decision<'a> {
     }
 
     fn open(&self) -> (Vec<usize>, Vec<Goal>) {
-        self.outcomes.iter().positions(Option::is_none).map(|goal| (goal, self.system.goals[goal].clone())).unzip()
+        self.outcomes
+            .iter()
+            .positions(Option::is_none)
+            .map(|goal| (goal, self.system.goals[goal].clone()))
+            .unzip()
     }
 
     fn audited<T>(&mut self, audit: impl FnOnce() -> T) -> T {
@@ -100,7 +112,8 @@ impl<'a> Decision<'a> {
 
     /// Proves all the open goals, or none.
     fn prove(&mut self, lemmas: &[Lemma]) -> Result<(), Refusal> {
-        let (system, (open, goals), effort) = (self.system, self.open(), budget::effort(self.options));
+        let (system, (open, goals), effort) =
+            (self.system, self.open(), budget::effort(self.options));
         self.proof = Some(self.audited(|| audit::invariant(system, &goals, lemmas, effort))?);
         open.into_iter().for_each(|goal| self.outcomes[goal] = Some(Outcome::Proved));
         Ok(())
@@ -109,7 +122,9 @@ impl<'a> Decision<'a> {
     /// Each round settles at least one goal. Those that remain are tried again without it.
     fn search(&mut self, hints: &[Lemma]) -> Result<(), Error> {
         let system = self.system;
-        while let (open, goals) = self.open() && !open.is_empty() {
+        while let (open, goals) = self.open()
+            && !open.is_empty()
+        {
             let Some(first) = goals.iter().position(|goal| !goal.requirements.is_empty()) else {
                 self.prove(&[]).expect("there is nothing to prove");
                 break;
@@ -117,7 +132,8 @@ impl<'a> Decision<'a> {
             let ((evidence, searched), time) = threads::timed(|| {
                 solver::isolated(|| {
                     let budget = Budget::new(self.options, self.observer);
-                    let mut search = Search::new(system, &goals, &self.walks, self.options, &budget);
+                    let mut search =
+                        Search::new(system, &goals, &self.walks, self.options, &budget);
                     (search.run(hints), search.searched)
                 })
             });
@@ -128,22 +144,30 @@ impl<'a> Decision<'a> {
                     Ok(()) => break,
                     Err(refusal) => (first, Outcome::Unknown(Doubt::Refused(refusal))),
                 },
-                Evidence::Violation(goal, trace) => match self.audited(|| audit::violation(system, goals[goal].name, &trace)) {
-                    Ok(violated) => (goal, Outcome::Violated(violated)),
-                    Err(Refusal::Mismatch(routine)) => return Err(Error::Mismatch(routine)),
-                    Err(refusal) => (goal, Outcome::Unknown(Doubt::Refused(refusal))),
-                },
-                Evidence::AbstractRun(goal, chain) => match (self.options.engine, system.model.state.has_integers()) {
-                    (Some(Engine::Updr), false) => (goal, Outcome::NoUniversalInvariant(chain)),
-                    _ => (goal, Outcome::Unknown(Doubt::BeyondClauses)),
-                },
-                Evidence::NotInductive(goal, cti) => (goal, Outcome::Unknown(Doubt::NotInductive(cti))),
+                Evidence::Violation(goal, trace) => {
+                    match self.audited(|| audit::violation(system, goals[goal].name, &trace)) {
+                        Ok(violated) => (goal, Outcome::Violated(violated)),
+                        Err(Refusal::Mismatch(routine)) => return Err(Error::Mismatch(routine)),
+                        Err(refusal) => (goal, Outcome::Unknown(Doubt::Refused(refusal))),
+                    }
+                }
+                Evidence::AbstractRun(goal, chain) => {
+                    match (self.options.engine, system.model.state.has_integers()) {
+                        (Some(Engine::Updr), false) => (goal, Outcome::NoUniversalInvariant(chain)),
+                        _ => (goal, Outcome::Unknown(Doubt::BeyondClauses)),
+                    }
+                }
+                Evidence::NotInductive(goal, cti) => {
+                    (goal, Outcome::Unknown(Doubt::NotInductive(cti)))
+                }
                 Evidence::Stopped { goal, why, learnt } => {
                     let goal = if goals[goal].requirements.is_empty() { first } else { goal };
                     (goal, Outcome::Unknown(Doubt::Stopped(why, learnt)))
                 }
                 Evidence::Bounded(depth) => {
-                    for (&index, _) in open.iter().zip(&goals).filter(|(_, goal)| !goal.requirements.is_empty()) {
+                    for (&index, _) in
+                        open.iter().zip(&goals).filter(|(_, goal)| !goal.requirements.is_empty())
+                    {
                         self.outcomes[index] = Some(Outcome::Bounded(depth));
                     }
                     continue;

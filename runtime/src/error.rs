@@ -34,7 +34,9 @@ pub enum Error {
     #[error("the size of `{0}` must be from 1 to 64")]
     BadSize(String),
     /// A type has too many combinations of variants and flags to flatten.
-    #[error("`{ty}` has over {limit} combinations of variants and `bool`s: split it, or use a sort")]
+    #[error(
+        "`{ty}` has over {limit} combinations of variants and `bool`s: split it, or use a sort"
+    )]
     #[allow(missing_docs)]
     TooManyShapes { ty: String, limit: usize },
     /// `QUORATE_CERTIFY` has a value that means nothing.
@@ -47,7 +49,9 @@ pub enum Error {
     #[error("QUORATE_LEAN names {0}, which is not Lean {VERSION}")]
     WrongLean(PathBuf),
     /// No installer was found, or none worked.
-    #[error("Lean {VERSION} could not be installed: that takes elan, micromamba, mamba or conda on the path")]
+    #[error(
+        "Lean {VERSION} could not be installed: that takes elan, micromamba, mamba or conda on the path"
+    )]
     CannotInstallLean,
     /// There is no folder for Lean and the cache.
     #[error("there is no home folder: set QUORATE_CACHE and QUORATE_LEAN")]

@@ -34,14 +34,20 @@ impl Files {
         let folder = Path::new(protocol.package_dir).join("snapshots");
         let check = protocol.check.map(|check| format!("@{check}")).unwrap_or_default();
         let name = protocol.path.replace("r#", "").replace("::", "__") + &check;
-        Self { snapshot: folder.join(format!("{name}.snap")), stored: folder.join(format!("{name}.json")), folder, name }
+        Self {
+            snapshot: folder.join(format!("{name}.snap")),
+            stored: folder.join(format!("{name}.json")),
+            folder,
+            name,
+        }
     }
 }
 
 /// Panics unless the protocol passes. Gives what insta needs to compare its statement.
 pub fn verify(protocol: &'static Protocol) -> (insta::Settings, String, String) {
     let files = Files::of(protocol);
-    let report = Check::new(protocol).run().and_then(|report| keep(&files, &report).map(|()| report));
+    let report =
+        Check::new(protocol).run().and_then(|report| keep(&files, &report).map(|()| report));
     let report = report.unwrap_or_else(|error| panic!("{}: {error}", protocol.name()));
     announce(&report.summary());
     assert!(report.passed(), "\n{report}");
@@ -57,26 +63,36 @@ pub fn verify(protocol: &'static Protocol) -> (insta::Settings, String, String) 
 /// Outside CI, stores what was found and writes a first snapshot.
 fn keep(files: &Files, report: &Report) -> Result<(), Error> {
     let (old, new) = (fs_err::read_to_string(&files.stored).ok(), report.stored.text());
-    let is_current = old.as_deref().map(str::lines).is_some_and(|old| old.eq(new.iter().flat_map(|new| new.lines())))
+    let is_current = old
+        .as_deref()
+        .map(str::lines)
+        .is_some_and(|old| old.eq(new.iter().flat_map(|new| new.lines())))
         || (new.is_none() && !files.stored.exists());
     if let Some(ledger) = env::var_os("QUORATE_LEDGER") {
         let entry = serde_json::json!({ "snapshot": files.snapshot, "stored": files.stored, "current": is_current });
-        let mut ledger = fs_err::OpenOptions::new().create(true).append(true).open(PathBuf::from(ledger))?;
+        let mut ledger =
+            fs_err::OpenOptions::new().create(true).append(true).open(PathBuf::from(ledger))?;
         std::io::Write::write_all(&mut ledger, format!("{entry}\n").as_bytes())?;
     }
     // The same test as insta's.
-    if env::var("CI").map_or(env::var("TF_BUILD").is_ok(), |ci| !matches!(&*ci, "false" | "0" | "")) {
+    if env::var("CI").map_or(env::var("TF_BUILD").is_ok(), |ci| !matches!(&*ci, "false" | "0" | ""))
+    {
         return Ok(());
     }
     // A failing model is about to be edited, and the clauses of its last proof will serve again.
-    let may_replace = !is_current && !old.as_deref().is_some_and(Stored::is_newer) && (report.passed() || old.is_none());
+    let may_replace = !is_current
+        && !old.as_deref().is_some_and(Stored::is_newer)
+        && (report.passed() || old.is_none());
     match new {
         Some(text) if may_replace => write_atomically(&files.stored, &text)?,
         None if may_replace => fs_err::remove_file(&files.stored)?,
         _ => {}
     }
     if report.passed() && !files.snapshot.exists() {
-        write_atomically(&files.snapshot, &format!("---\nsource: {}\n---\n{}", report.source, report.statement))?;
+        write_atomically(
+            &files.snapshot,
+            &format!("---\nsource: {}\n---\n{}", report.source, report.statement),
+        )?;
     }
     Ok(())
 }

@@ -29,9 +29,23 @@ pub fn announce(text: &str) {
 }
 
 impl Observer {
-    pub fn new(model: String, log: Option<PathBuf>, verbose: bool, cancelled: Arc<AtomicBool>) -> Result<Self, Error> {
-        let log = log.map(|path| fs_err::OpenOptions::new().create(true).append(true).open(path)).transpose()?;
-        Ok(Self { model, log, verbose, cancelled, queries: AtomicU64::new(0), activity: Mutex::default() })
+    pub fn new(
+        model: String,
+        log: Option<PathBuf>,
+        verbose: bool,
+        cancelled: Arc<AtomicBool>,
+    ) -> Result<Self, Error> {
+        let log = log
+            .map(|path| fs_err::OpenOptions::new().create(true).append(true).open(path))
+            .transpose()?;
+        Ok(Self {
+            model,
+            log,
+            verbose,
+            cancelled,
+            queries: AtomicU64::new(0),
+            activity: Mutex::default(),
+        })
     }
 
     /// `fields` gives a JSON object, and is called only if someone listens.
@@ -41,11 +55,15 @@ impl Observer {
         }
         let Value::Object(fields) = fields() else { unreachable!("an event is an object") };
         if self.verbose {
-            let details: String = fields.iter().map(|(key, value)| format!(" {key}={value}")).collect();
+            let details: String =
+                fields.iter().map(|(key, value)| format!(" {key}={value}")).collect();
             announce(&format!("{}: {kind}{details}", self.model));
         }
         if let Some(mut log) = self.log.as_ref() {
-            let mut event = Map::from_iter([("event".into(), kind.into()), ("model".into(), self.model.clone().into())]);
+            let mut event = Map::from_iter([
+                ("event".into(), kind.into()),
+                ("model".into(), self.model.clone().into()),
+            ]);
             event.extend(fields);
             // One write for each line keeps those of parallel tests whole.
             if let Err(error) = log.write_all(format!("{}\n", Value::Object(event)).as_bytes()) {
@@ -80,10 +98,18 @@ impl Observer {
                 work()
             });
             while finished.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
-                let activity = self.activity.lock().expect("no thread panics with the lock").clone();
+                let activity =
+                    self.activity.lock().expect("no thread panics with the lock").clone();
                 let (seconds, queries) = (started.elapsed().as_secs(), self.queries());
-                let hint = if cfg!(unoptimised) { " (Quorate is built without optimisation: see its README)" } else { "" };
-                announce(&format!("{}: {seconds} s, {activity}, {queries} queries{hint}", self.model));
+                let hint = if cfg!(unoptimised) {
+                    " (Quorate is built without optimisation: see its README)"
+                } else {
+                    ""
+                };
+                announce(&format!(
+                    "{}: {seconds} s, {activity}, {queries} queries{hint}",
+                    self.model
+                ));
             }
             crate::threads::join(worker)
         })

@@ -45,29 +45,46 @@ impl Stored {
     /// A file that is missing or damaged holds nothing.
     pub fn read(file: &Path) -> Self {
         let text = fs_err::read_to_string(file).unwrap_or_default();
-        let stored: Self = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let stored: Self =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
         if stored.format == FORMAT { stored } else { Self::default() }
     }
 
     /// Whether the file is in the format of a later release, which is not ours to replace.
     pub fn is_newer(text: &str) -> bool {
-        serde_json::from_str::<Json>(text).is_ok_and(|json| json["format"].as_u64() > Some(FORMAT.into()))
+        serde_json::from_str::<Json>(text)
+            .is_ok_and(|json| json["format"].as_u64() > Some(FORMAT.into()))
     }
 
     /// The file, with a clause or a call to a line. `None` if there is nothing to keep.
     pub fn text(&self) -> Option<String> {
-        let clause = |clause: &Clause| format!("\n    {{\n      \"rust\": {},\n      \"formula\": {}\n    }}", json!(clause.rust), json!(clause.formula));
+        let clause = |clause: &Clause| {
+            format!(
+                "\n    {{\n      \"rust\": {},\n      \"formula\": {}\n    }}",
+                json!(clause.rust),
+                json!(clause.formula)
+            )
+        };
         let run = |(property, run): (&String, &Run)| {
             let calls = run.calls.iter().map(|call| format!("\n        {}", json!(call))).join(",");
-            let (property, sizes, quorums) = (json!(property), json!(run.sizes), json!(run.quorums));
-            format!("\n    {property}: {{\n      \"sizes\": {sizes},\n      \"quorums\": {quorums},\n      \"calls\": [{calls}\n      ]\n    }}")
+            let (property, sizes, quorums) =
+                (json!(property), json!(run.sizes), json!(run.quorums));
+            format!(
+                "\n    {property}: {{\n      \"sizes\": {sizes},\n      \"quorums\": {quorums},\n      \"calls\": [{calls}\n      ]\n    }}"
+            )
         };
         let mut members = vec![format!("\"format\": {FORMAT}")];
         if !self.invariant.is_empty() {
-            members.push(format!("\"invariant\": [{}\n  ]", self.invariant.iter().map(clause).join(",")));
+            members.push(format!(
+                "\"invariant\": [{}\n  ]",
+                self.invariant.iter().map(clause).join(",")
+            ));
         }
         if !self.violations.is_empty() {
-            members.push(format!("\"violations\": {{{}\n  }}", self.violations.iter().map(run).join(",")));
+            members.push(format!(
+                "\"violations\": {{{}\n  }}",
+                self.violations.iter().map(run).join(",")
+            ));
         }
         (members.len() > 1).then(|| format!("{{\n  {}\n}}\n", members.join(",\n  ")))
     }
@@ -80,15 +97,23 @@ impl Stored {
         }
         for (goal, outcome) in decision.outcomes() {
             if let Outcome::Violated(violated) = outcome {
-                self.violations.entry(goal.name.into()).or_insert_with(|| Run::of(decision.system, &violated.breach().trace));
+                self.violations
+                    .entry(goal.name.into())
+                    .or_insert_with(|| Run::of(decision.system, &violated.breach().trace));
             }
         }
     }
 
     /// The clauses that still fit the model, and that the engine could have found.
     pub fn lemmas(&self, system: &System, options: &Options) -> Vec<Lemma> {
-        let allowed = |clause: &&Clause| options.engine != Some(Engine::Updr) || clause.formula.is_universal();
-        self.invariant.iter().filter(allowed).filter_map(|clause| Lemma::new(system, clause.formula.clone())).collect()
+        let allowed = |clause: &&Clause| {
+            options.engine != Some(Engine::Updr) || clause.formula.is_universal()
+        };
+        self.invariant
+            .iter()
+            .filter(allowed)
+            .filter_map(|clause| Lemma::new(system, clause.formula.clone()))
+            .collect()
     }
 
     pub fn trace(&self, system: &System, property: &str) -> Option<Trace> {
@@ -97,35 +122,62 @@ impl Stored {
         for carrier in &system.signature.carriers {
             match carrier.ty {
                 Ty::Sort(sort) => {
-                    let size = run.sizes.get(sort.name).filter(|size| **size <= Instance::MAX_QUORUM_SORT)?;
+                    let size = run
+                        .sizes
+                        .get(sort.name)
+                        .filter(|size| **size <= Instance::MAX_QUORUM_SORT)?;
                     instance.sizes.insert(sort, *size);
                 }
                 Ty::Quorum(sort) => {
-                    instance.quorums.insert(sort, run.quorums.get(sort.name)?.iter().map(quorum).collect::<Option<_>>()?);
+                    instance.quorums.insert(
+                        sort,
+                        run.quorums.get(sort.name)?.iter().map(quorum).collect::<Option<_>>()?,
+                    );
                 }
                 _ => return None,
             }
         }
         let arguments = |routine: &Routine, given: &[Json]| -> Option<Vec<Value>> {
-            (routine.params.len() == given.len()).then(|| routine.params.iter().zip(given).map(|(p, json)| decode(&p.ty, json)).collect())?
+            (routine.params.len() == given.len()).then(|| {
+                routine.params.iter().zip(given).map(|(p, json)| decode(&p.ty, json)).collect()
+            })?
         };
         let ((_, start), calls) = run.calls.split_first()?;
         let call = |(name, given): &(String, Vec<Json>)| {
             let action = model.actions.iter().position(|action| action.routine.name == name)?;
             Some(Call { action, arguments: arguments(&model.actions[action].routine, given)? })
         };
-        Some(Trace { instance, start: arguments(&model.init, start)?, calls: calls.iter().map(call).collect::<Option<_>>()? })
+        Some(Trace {
+            instance,
+            start: arguments(&model.init, start)?,
+            calls: calls.iter().map(call).collect::<Option<_>>()?,
+        })
     }
 }
 
 impl Run {
     fn of(system: &System, Trace { instance, start, calls }: &Trace) -> Self {
         let call = |(routine, arguments): (&Routine, &Vec<Value>)| {
-            (routine.name.into(), routine.params.iter().zip(arguments).map(|(p, value)| encode(&p.ty, value)).collect())
+            (
+                routine.name.into(),
+                routine
+                    .params
+                    .iter()
+                    .zip(arguments)
+                    .map(|(p, value)| encode(&p.ty, value))
+                    .collect(),
+            )
         };
-        let actions = calls.iter().map(|call| (&system.model.actions[call.action].routine, &call.arguments));
+        let actions =
+            calls.iter().map(|call| (&system.model.actions[call.action].routine, &call.arguments));
         let family = |(sort, family): (&quorate_dsl::ir::Sort, &Vec<u64>)| {
-            (sort.name.into(), family.iter().map(|&bits| encode(&Ty::Quorum(*sort), &Value::Quorum(bits))).collect())
+            (
+                sort.name.into(),
+                family
+                    .iter()
+                    .map(|&bits| encode(&Ty::Quorum(*sort), &Value::Quorum(bits)))
+                    .collect(),
+            )
         };
         Self {
             sizes: instance.sizes.iter().map(|(sort, size)| (sort.name.into(), *size)).collect(),
@@ -143,11 +195,26 @@ fn encode(ty: &Ty, value: &Value) -> Json {
         (_, Value::Ring(order)) => json!(**order),
         (Ty::Data(data), Value::Data(variant, values)) => {
             let variant = &data.variants[*variant];
-            let fields: Map<_, _> = variant.fields.iter().zip(&**values).map(|(f, v)| (f.name.clone(), encode(&f.ty, v))).collect();
-            if matches!(data.kind, DataKind::Struct | DataKind::Tuple) { fields.into() } else { json!({ variant.name: fields }) }
+            let fields: Map<_, _> = variant
+                .fields
+                .iter()
+                .zip(&**values)
+                .map(|(f, v)| (f.name.clone(), encode(&f.ty, v)))
+                .collect();
+            if matches!(data.kind, DataKind::Struct | DataKind::Tuple) {
+                fields.into()
+            } else {
+                json!({ variant.name: fields })
+            }
         }
-        (Ty::Map(key, entry), Value::Map(entries)) => entries.iter().map(|(k, v)| json!([encode(key, k), encode(entry, v)])).collect(),
-        _ => value.members().iter().map(|member| encode(&ty.element().expect("it has members"), member)).collect(),
+        (Ty::Map(key, entry), Value::Map(entries)) => {
+            entries.iter().map(|(k, v)| json!([encode(key, k), encode(entry, v)])).collect()
+        }
+        _ => value
+            .members()
+            .iter()
+            .map(|member| encode(&ty.element().expect("it has members"), member))
+            .collect(),
     }
 }
 
@@ -156,28 +223,46 @@ fn element(json: &Json) -> Option<u32> {
 }
 
 fn quorum(json: &Json) -> Option<u64> {
-    json.as_array()?.iter().try_fold(0, |bits, member| Some(bits | 1u64.checked_shl(element(member)?)?))
+    json.as_array()?
+        .iter()
+        .try_fold(0, |bits, member| Some(bits | 1u64.checked_shl(element(member)?)?))
 }
 
 fn decode(ty: &Ty, json: &Json) -> Option<Value> {
     Some(match ty {
         Ty::Never => return None,
         Ty::Bool => Value::Bool(json.as_bool()?),
-        Ty::Int(_) => Value::Int(json.as_i64().map(i128::from).or_else(|| json.as_str()?.parse().ok())?),
+        Ty::Int(_) => {
+            Value::Int(json.as_i64().map(i128::from).or_else(|| json.as_str()?.parse().ok())?)
+        }
         Ty::Sort(_) => Value::Element(element(json)?),
         Ty::Quorum(_) => Value::Quorum(quorum(json)?),
-        Ty::Ring(_) => Value::ring(json.as_array()?.iter().map(element).collect::<Option<Vec<_>>>()?),
-        Ty::Set(member) => Value::set(json.as_array()?.iter().map(|json| decode(member, json)).collect::<Option<Vec<_>>>()?),
+        Ty::Ring(_) => {
+            Value::ring(json.as_array()?.iter().map(element).collect::<Option<Vec<_>>>()?)
+        }
+        Ty::Set(member) => Value::set(
+            json.as_array()?.iter().map(|json| decode(member, json)).collect::<Option<Vec<_>>>()?,
+        ),
         Ty::Map(key, entry) => {
-            let pairs = json.as_array()?.iter().map(|pair| decode(key, &pair[0]).zip(decode(entry, &pair[1])));
+            let pairs = json
+                .as_array()?
+                .iter()
+                .map(|pair| decode(key, &pair[0]).zip(decode(entry, &pair[1])));
             Value::map(pairs.collect::<Option<Vec<_>>>()?)
         }
         Ty::Data(data) => {
             let (variant, fields) = match data.kind {
                 DataKind::Struct | DataKind::Tuple => (0, json),
-                _ => data.variants.iter().enumerate().find_map(|(index, v)| Some((index, json.get(v.name)?)))?,
+                _ => data
+                    .variants
+                    .iter()
+                    .enumerate()
+                    .find_map(|(index, v)| Some((index, json.get(v.name)?)))?,
             };
-            let values = data.variants[variant].fields.iter().map(|field| decode(&field.ty, fields.get(&field.name)?));
+            let values = data.variants[variant]
+                .fields
+                .iter()
+                .map(|field| decode(&field.ty, fields.get(&field.name)?));
             Value::data(variant, values.collect::<Option<Vec<_>>>()?)
         }
     })

@@ -1,0 +1,126 @@
+//! Wrong evidence must not become a verdict, in the audit or in Lean.
+
+use quorate_dsl::ir::{Instance, Value};
+use quorate_protocols::lock_server;
+
+use crate::audit::{self, Argument, Refusal};
+use crate::clause::{Formula, Lemma};
+use crate::harness::Files;
+use crate::lean::{Judgement, Kernel, Statement};
+use crate::lower::System;
+use crate::stored::Stored;
+use crate::trace::{Call, Trace};
+
+const EFFORT: u32 = 5_000_000;
+
+fn system() -> System {
+    System::new(lock_server::PROTOCOL.model().unwrap(), &[]).unwrap()
+}
+
+fn stored_lemmas(system: &System) -> Vec<Lemma> {
+    Stored::read(&Files::of(&lock_server::PROTOCOL).stored).lemmas(system, &Default::default())
+}
+
+/// "The lock is always free", which `grant` makes false.
+fn wrong_lemma(system: &System) -> Lemma {
+    Lemma::new(system, Formula::Field(Formula::State.into(), "free".into())).unwrap()
+}
+
+fn trace(system: &System, calls: &[(&str, u32)]) -> Trace {
+    let call = |&(name, client): &(&str, u32)| Call {
+        action: system.actions.iter().position(|action| action.name == name).unwrap(),
+        arguments: vec![Value::Element(client)],
+    };
+    let instance = Instance { sizes: [(system.model.sorts()[0], 2)].into(), ..Instance::default() };
+    Trace { instance, start: Vec::new(), calls: calls.iter().map(call).collect() }
+}
+
+fn kernel() -> Kernel {
+    Kernel::find(None).unwrap().expect("this test needs Lean, which `cargo xtask test` installs")
+}
+
+#[test]
+fn the_audit_takes_the_right_invariant_and_no_part_of_it() {
+    let system = system();
+    let lemmas = stored_lemmas(&system);
+    assert!(audit::invariant(&system, &system.goals, &lemmas, EFFORT).is_ok());
+    for missing in 0..lemmas.len() {
+        let rest = [&lemmas[..missing], &lemmas[missing + 1..]].concat();
+        let refusal = audit::invariant(&system, &system.goals, &rest, EFFORT).err();
+        assert!(
+            matches!(refusal, Some(Refusal::NotInductive(_))),
+            "without {}",
+            lemmas[missing].rust
+        );
+    }
+}
+
+#[test]
+fn the_audit_refuses_a_false_clause() {
+    let system = system();
+    let lemmas = [stored_lemmas(&system), vec![wrong_lemma(&system)]].concat();
+    assert_eq!(
+        audit::invariant(&system, &system.goals, &lemmas, EFFORT).err(),
+        Some(Refusal::NotInductive("grant"))
+    );
+    let absurd = [Lemma::new(&system, Formula::Bool(false)).unwrap()];
+    assert_eq!(
+        audit::invariant(&system, &system.goals, &absurd, EFFORT).err(),
+        Some(Refusal::NotInductive("new"))
+    );
+}
+
+#[test]
+fn the_audit_does_not_take_a_solver_giving_up_for_a_proof() {
+    let system = system();
+    let refusal = audit::invariant(&system, &system.goals, &stored_lemmas(&system), 1).err();
+    assert!(matches!(refusal, Some(Refusal::Undecided(_))), "{refusal:?}");
+}
+
+#[test]
+fn the_audit_refuses_wrong_traces() {
+    let system = system();
+    let refusal = |calls| audit::violation(&system, "mutex", &trace(&system, calls)).err();
+    let harmless = [("request", 0), ("grant", 0), ("acquire", 0)];
+    assert_eq!(refusal(&harmless), Some(Refusal::NoViolation));
+    let impossible = [
+        ("request", 0),
+        ("request", 1),
+        ("grant", 0),
+        ("grant", 1),
+        ("acquire", 0),
+        ("acquire", 1),
+    ];
+    assert_eq!(refusal(&impossible), Some(Refusal::NoViolation));
+    assert_eq!(refusal(&[("request", 2)]), Some(Refusal::IllFormed));
+}
+
+#[test]
+fn the_audit_refuses_a_trace_that_the_compiled_rust_does_not_follow() {
+    let mut system = system();
+    system.model.actions[0].routine.native = |inputs| inputs[0].clone();
+    let refusal = audit::violation(&system, "mutex", &trace(&system, &[("request", 0)])).err();
+    assert_eq!(refusal, Some(Refusal::Mismatch("request")));
+}
+
+#[test]
+fn lean_rejects_the_certificate_of_a_wrong_invariant() {
+    let system = system();
+    for lemmas in [vec![], vec![wrong_lemma(&system)]] {
+        let source = Statement::new(&system)
+            .proof(&Argument::unchecked(&system, &system.goals, &lemmas), EFFORT);
+        assert_ne!(kernel().check(&source).unwrap().1, Judgement::Accepted);
+    }
+}
+
+#[test]
+fn lean_rejects_a_proof_under_a_changed_statement() {
+    let system = system();
+    let proved =
+        audit::invariant(&system, &system.goals, &stored_lemmas(&system), EFFORT).ok().unwrap();
+    let mut source = Statement::new(&system).proof(proved.argument(), EFFORT);
+    assert_eq!(kernel().check(&source).unwrap().1, Judgement::Accepted);
+    assert!(source.text.contains("requires : s.free\n"));
+    source.text = source.text.replace("requires : s.free\n", "requires : True\n");
+    assert!(matches!(kernel().check(&source).unwrap().1, Judgement::Rejected(_)));
+}

@@ -24,7 +24,10 @@ pub fn spawn<'scope, R: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> R + Send + 'scope,
 ) -> ScopedJoinHandle<'scope, (R, Duration)> {
-    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || timed(work)).expect("a thread can be started")
+    thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn_scoped(scope, || timed(work))
+        .expect("a thread can be started")
 }
 
 pub fn join<R>(worker: ScopedJoinHandle<'_, (R, Duration)>) -> R {
@@ -43,6 +46,11 @@ pub fn map<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> R + Sync) -> Vec<R
     };
     thread::scope(|scope| {
         let workers = (0..cores.min(jobs.len())).map(|_| spawn(scope, take_turns)).collect_vec();
-        workers.into_iter().flat_map(join).sorted_by_key(|(index, _)| *index).map(|(_, result)| result).collect()
+        workers
+            .into_iter()
+            .flat_map(join)
+            .sorted_by_key(|(index, _)| *index)
+            .map(|(_, result)| result)
+            .collect()
     })
 }

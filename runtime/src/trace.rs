@@ -50,7 +50,11 @@ pub fn run_compiled(routine: &Routine, instance: &Instance, inputs: &[Value]) ->
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| if !QUIET.get() { report(info) }));
+        panic::set_hook(Box::new(move |info| {
+            if !QUIET.get() {
+                report(info)
+            }
+        }));
     });
     QUIET.set(true);
     let run = || with_instance(instance.clone(), || step::attempt(|| (routine.native)(inputs)));

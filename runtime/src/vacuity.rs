@@ -18,17 +18,23 @@ pub fn walks(system: &System, options: &Options, observer: &Observer) -> Result<
     let mut walks = Walks::new(system, None);
     if walks.states.is_empty() && walks.violations.is_empty() {
         let options = Options { effort: options.effort, ..Options::default() };
-        let start = solver::isolated(|| engine::some_start(system, &Budget::new(&options, observer)));
+        let start =
+            solver::isolated(|| engine::some_start(system, &Budget::new(&options, observer)));
         match start.map_err(|why| Error::InitialStateUnknown(why.to_string()))? {
             Some(start) => walks = Walks::new(system, Some(&start)),
-            None if system.init.safe.is(true) => return Err(Error::NoInitialState(system.init.name)),
+            None if system.init.safe.is(true) => {
+                return Err(Error::NoInitialState(system.init.name));
+            }
             None => {}
         }
     }
     if let Some(routine) = walks.mismatch {
         return Err(Error::Mismatch(routine));
     } else if walks.states.is_empty() && walks.violations.is_empty() {
-        return Err(Error::InitialStateUnknown(format!("`{}` accepted none of the arguments tried", system.init.name)));
+        return Err(Error::InitialStateUnknown(format!(
+            "`{}` accepted none of the arguments tried",
+            system.init.name
+        )));
     }
     Ok(walks)
 }
@@ -37,20 +43,32 @@ pub fn walks(system: &System, options: &Options, observer: &Observer) -> Result<
 pub fn dead_actions(decision: &Decision, notes: &mut Vec<String>) -> Vec<String> {
     let (system, walks) = (decision.system, &decision.walks);
     let mut problems = Vec::new();
-    if decision.outcomes().any(|(goal, outcome)| goal.name == NO_PANIC && matches!(outcome, Outcome::Violated(_))) {
+    if decision
+        .outcomes()
+        .any(|(goal, outcome)| goal.name == NO_PANIC && matches!(outcome, Outcome::Violated(_)))
+    {
         return problems;
     }
-    let options = Options { fuel: Some(FUEL), effort: decision.options.effort, ..Options::default() };
+    let options =
+        Options { fuel: Some(FUEL), effort: decision.options.effort, ..Options::default() };
     for (index, (action, step)) in system.model.actions.iter().zip(&system.actions).enumerate() {
         if action.may_never_fire || walks.fired[index] {
             continue;
         }
-        let disabled = Requirement { name: step.name, form: Form::Call(index), formula: !Term::all(step.guards.clone()) };
-        let mut goals = decision.proof.as_ref().map_or(Vec::new(), |proof| proof.argument().goals.clone());
+        let disabled = Requirement {
+            name: step.name,
+            form: Form::Call(index),
+            formula: !Term::all(step.guards.clone()),
+        };
+        let mut goals =
+            decision.proof.as_ref().map_or(Vec::new(), |proof| proof.argument().goals.clone());
         goals.push(Goal { name: step.name, requirements: vec![disabled] });
         let (evidence, effort) = solver::isolated(|| {
             let budget = Budget::new(&options, decision.observer);
-            (Search::new(system, &goals, walks, &options, &budget).run(decision.lemmas()), budget.effort)
+            (
+                Search::new(system, &goals, walks, &options, &budget).run(decision.lemmas()),
+                budget.effort,
+            )
         });
         let (name, span) = (step.name, action.routine.span);
         match evidence {

@@ -37,21 +37,38 @@ fn child_seconds() -> Result<f64> {
 
 impl Bench {
     pub fn run(&self) -> Result<()> {
-        println!("| Protocol | Verdict | Clauses | Search | Audit | Certificate | mypyvy | Ratio |");
+        println!(
+            "| Protocol | Verdict | Clauses | Search | Audit | Certificate | mypyvy | Ratio |"
+        );
         println!("|---|---|--:|--:|--:|--:|--:|--:|");
         let mut ratios = Vec::new();
-        for protocol in crate::bundled(&self.names)?.into_iter().filter(|protocol| protocol.check.is_none()) {
+        for protocol in
+            crate::bundled(&self.names)?.into_iter().filter(|protocol| protocol.check.is_none())
+        {
             let (cache, before) = (tempfile::tempdir()?, child_seconds()?);
             let check = Check::new(protocol).stored(None).cache(cache.path());
             let check = if self.updr { check.engine(Engine::Updr) } else { check };
             let report = if self.no_lean { check.certify(Certify::Off) } else { check }.run()?;
             let certificate = report.certificate_time.as_secs_f64() + child_seconds()? - before;
             let (name, search) = (protocol.name(), report.search_time.as_secs_f64());
-            let finding = report.findings.iter().find(|finding| finding.verdict != quorate::Verdict::Proved);
+            let finding =
+                report.findings.iter().find(|finding| finding.verdict != quorate::Verdict::Proved);
             let verdict = finding.unwrap_or(&report.findings[0]);
-            let model = self.models.as_ref().map(|folder| folder.join(format!("{name}.pyv"))).filter(|model| model.exists());
-            let peer = self.mypyvy.as_ref().zip(model).map(|(program, model)| self.mypyvy(program, &model)).transpose()?;
-            ensure!(peer.is_none() || finding.is_none(), "`{name}` is not proved, so its time cannot be compared");
+            let model = self
+                .models
+                .as_ref()
+                .map(|folder| folder.join(format!("{name}.pyv")))
+                .filter(|model| model.exists());
+            let peer = self
+                .mypyvy
+                .as_ref()
+                .zip(model)
+                .map(|(program, model)| self.mypyvy(program, &model))
+                .transpose()?;
+            ensure!(
+                peer.is_none() || finding.is_none(),
+                "`{name}` is not proved, so its time cannot be compared"
+            );
             ratios.extend(peer.map(|peer| peer / search));
             println!(
                 "| {name} | {}, {} | {} | {search:.3} | {:.2} | {certificate:.2} | {} |",
@@ -63,8 +80,12 @@ impl Bench {
             );
         }
         if !ratios.is_empty() {
-            let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-            println!("\nmypyvy takes {mean:.1} times as long as the search (geometric mean of {}).", ratios.len());
+            let mean =
+                (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            println!(
+                "\nmypyvy takes {mean:.1} times as long as the search (geometric mean of {}).",
+                ratios.len()
+            );
         }
         Ok(())
     }
@@ -74,7 +95,11 @@ impl Bench {
         let output = Command::new(&self.python).arg(program).arg("updr").arg(model).output()?;
         // Its exit status does not tell a proof from anything else.
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        ensure!(said.contains("found inductive invariant"), "mypyvy did not prove {}:\n{said}", model.display());
+        ensure!(
+            said.contains("found inductive invariant"),
+            "mypyvy did not prove {}:\n{said}",
+            model.display()
+        );
         Ok(child_seconds()? - before)
     }
 }

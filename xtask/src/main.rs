@@ -38,7 +38,9 @@ fn verify(name: Option<&str>) -> Result<()> {
     let mut command = cargo(&["test", "--package", "quorate-protocols", "--lib", "--"]);
     if let Some(name) = name {
         let chosen = bundled(&[name.to_owned()])?;
-        let tests = chosen.iter().map(|protocol| format!("{name}::verify::{}", protocol.check.unwrap_or("protocol")));
+        let tests = chosen
+            .iter()
+            .map(|protocol| format!("{name}::verify::{}", protocol.check.unwrap_or("protocol")));
         command.args(["--exact", "--show-output"]).args(tests);
     }
     run(&mut command)
@@ -47,10 +49,17 @@ fn verify(name: Option<&str>) -> Result<()> {
 /// The bundled protocols of these names with their checks, or all of them if no name is given.
 fn bundled(names: &[String]) -> Result<Vec<&'static quorate::Protocol>> {
     use quorate_protocols as _;
-    let module = |protocol: &quorate::Protocol| protocol.path.rsplit("::").next().unwrap_or_default();
+    let module =
+        |protocol: &quorate::Protocol| protocol.path.rsplit("::").next().unwrap_or_default();
     let mut all = quorate::protocols();
-    if let Some(unknown) = names.iter().find(|name| all.iter().all(|protocol| module(protocol) != *name)) {
-        let known: Vec<_> = all.iter().filter(|protocol| protocol.check.is_none()).map(|protocol| module(protocol)).collect();
+    if let Some(unknown) =
+        names.iter().find(|name| all.iter().all(|protocol| module(protocol) != *name))
+    {
+        let known: Vec<_> = all
+            .iter()
+            .filter(|protocol| protocol.check.is_none())
+            .map(|protocol| module(protocol))
+            .collect();
         bail!("there is no protocol `{unknown}`. There are: {}", known.join(", "));
     }
     all.retain(|protocol| names.is_empty() || names.iter().any(|name| module(protocol) == name));
@@ -62,7 +71,9 @@ fn cargo(arguments: &[&str]) -> Command {
     command.args(arguments);
     // Cargo sets these for this program. Build scripts that watch them would otherwise run again.
     for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
             command.env_remove(name);
         }
     }
@@ -70,7 +81,11 @@ fn cargo(arguments: &[&str]) -> Command {
 }
 
 fn run(command: &mut Command) -> Result<()> {
-    let words: Vec<_> = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy().into_owned()).collect();
+    let words: Vec<_> = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args())
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     ensure!(command.status()?.success(), "`{}` failed", words.join(" "));
     Ok(())
 }

@@ -11,9 +11,17 @@ use crate::{cargo, run};
 pub fn everything() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     // `cargo fmt` does not follow `include!`.
-    run(Command::new("rustfmt").args(["--check", "--edition=2024"]).args(files("protocols/src/*.rs")?))?;
+    run(Command::new("rustfmt")
+        .args(["--check", "--edition=2024"])
+        .args(files("protocols/src/*.rs")?))?;
     run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--", "--deny=warnings"]))?;
-    run(&mut cargo(&["clippy", "--package=quorate", "--no-default-features", "--", "--deny=warnings"]))?;
+    run(&mut cargo(&[
+        "clippy",
+        "--package=quorate",
+        "--no-default-features",
+        "--",
+        "--deny=warnings",
+    ]))?;
 
     // As in CI, a snapshot that is missing or differs fails, and nothing is written.
     let ledger = tempfile::NamedTempFile::new()?;
@@ -26,7 +34,12 @@ fn snapshots_are_current(ledger: &Path) -> Result<()> {
     let (mut claimed, mut complaints) = (HashSet::new(), Vec::new());
     for line in fs_err::read_to_string(ledger)?.lines() {
         let entry: serde_json::Value = serde_json::from_str(line)?;
-        claimed.extend(["snapshot", "stored"].into_iter().filter_map(|key| entry[key].as_str()).map(PathBuf::from));
+        claimed.extend(
+            ["snapshot", "stored"]
+                .into_iter()
+                .filter_map(|key| entry[key].as_str())
+                .map(PathBuf::from),
+        );
         if entry["current"] != true {
             complaints.push(format!("{} is stale: run `cargo test`", entry["stored"]));
         }

@@ -7,13 +7,21 @@ use crate::ir::{Compare, Expr, Place, Ty};
 use crate::syntax::{Binding, Function, Node, Passing, Pattern, Syntax};
 
 impl Context<'_> {
-    pub(super) fn call(&mut self, identity: &str, arguments: &[Node], ty: Option<&Ty>) -> Result<Expr> {
-        if let Some(function) = self.functions.iter().find(|function| function.identity == identity) {
+    pub(super) fn call(
+        &mut self,
+        identity: &str,
+        arguments: &[Node],
+        ty: Option<&Ty>,
+    ) -> Result<Expr> {
+        if let Some(function) = self.functions.iter().find(|function| function.identity == identity)
+        {
             return self.invoke(function, None, arguments);
         }
         match ty.map(|ty| self.build_collection(identity, arguments, ty)).transpose()?.flatten() {
             Some(collection) => Ok(collection),
-            None => self.error(format!("`{identity}` is defined outside the protocol: move it inside")),
+            None => {
+                self.error(format!("`{identity}` is defined outside the protocol: move it inside"))
+            }
         }
     }
 
@@ -44,7 +52,9 @@ impl Context<'_> {
             }
             (Ty::Int(_), ..) => self.integer_method(receiver.read(), name, arguments)?,
             (Ty::Bool, ..) => self.bool_method(receiver.read(), name, arguments)?,
-            (Ty::Data(_), ..) if own.optional().is_some() => self.option_method(receiver, name, arguments)?,
+            (Ty::Data(_), ..) if own.optional().is_some() => {
+                self.option_method(receiver, name, arguments)?
+            }
             _ => self.collection_method(receiver, name, arguments, used)?,
         };
         match result {
@@ -55,7 +65,12 @@ impl Context<'_> {
         }
     }
 
-    fn invoke(&mut self, function: &Function, receiver: Option<Operand>, nodes: &[Node]) -> Result<Expr> {
+    fn invoke(
+        &mut self,
+        function: &Function,
+        receiver: Option<Operand>,
+        nodes: &[Node],
+    ) -> Result<Expr> {
         let mut arguments = Vec::new();
         let mut receiver = receiver;
         let mut nodes = nodes.iter();
@@ -65,7 +80,11 @@ impl Context<'_> {
                 None => self.operand(nodes.next().expect("rustc counted the arguments"))?,
             };
             if operand.ty() != param.ty && !operand.ty().any(|ty| *ty == Ty::Never) {
-                return self.error(format!("`{}` is not `{}` in a protocol", operand.ty(), param.ty));
+                return self.error(format!(
+                    "`{}` is not `{}` in a protocol",
+                    operand.ty(),
+                    param.ty
+                ));
             }
             arguments.push(match (param.passing, operand) {
                 (Passing::Mutable, operand) => Operand::MutRef(self.place(operand)),
@@ -83,14 +102,17 @@ impl Context<'_> {
 
     pub(super) fn inline(&mut self, function: &Function, arguments: Vec<Operand>) -> Result<Expr> {
         if self.calls.contains(&function.identity) {
-            return self.error(format!("`{}` calls itself, which a protocol may not", function.name));
+            return self
+                .error(format!("`{}` calls itself, which a protocol may not", function.name));
         }
         self.calls.push(function.identity);
         let outer = mem::take(&mut self.names);
         let body = self.frame(|this| {
             for (param, argument) in function.params.iter().zip(arguments) {
                 match (&param.pattern, param.passing, argument) {
-                    (pattern, Passing::Shared, Operand::MutRef(place)) => this.alias(pattern, place)?,
+                    (pattern, Passing::Shared, Operand::MutRef(place)) => {
+                        this.alias(pattern, place)?
+                    }
                     (pattern, _, argument) => this.bind(pattern, &argument)?,
                 }
             }
@@ -104,7 +126,9 @@ impl Context<'_> {
     /// Binds a shared reference to the place itself, where the pattern is a plain name.
     fn alias(&mut self, pattern: &Pattern, place: Place) -> Result<()> {
         match pattern {
-            Pattern::Bind { name, mode: Binding::Plain, inner } if matches!(**inner, Pattern::Wild) => {
+            Pattern::Bind { name, mode: Binding::Plain, inner }
+                if matches!(**inner, Pattern::Wild) =>
+            {
                 self.names.push((name, Operand::Place(place)));
                 Ok(())
             }
@@ -124,7 +148,12 @@ impl Context<'_> {
         })
     }
 
-    fn bool_method(&mut self, receiver: Expr, name: &str, arguments: &[Node]) -> Result<Option<Expr>> {
+    fn bool_method(
+        &mut self,
+        receiver: Expr,
+        name: &str,
+        arguments: &[Node],
+    ) -> Result<Option<Expr>> {
         let condition = self.freeze(receiver);
         let value = match (name, arguments) {
             ("then_some", [value]) => {
@@ -144,7 +173,9 @@ impl Node {
     fn is_plain(&self) -> bool {
         match &*self.kind {
             Syntax::Const(..) | Syntax::Var(_) => true,
-            Syntax::Field(inner, _) | Syntax::Borrow(inner) | Syntax::Deref(inner) => inner.is_plain(),
+            Syntax::Field(inner, _) | Syntax::Borrow(inner) | Syntax::Deref(inner) => {
+                inner.is_plain()
+            }
             Syntax::Index(map, key) => map.is_plain() && key.is_plain(),
             _ => false,
         }

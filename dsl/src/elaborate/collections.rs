@@ -11,7 +11,12 @@ use crate::syntax::Node;
 
 impl Context<'_> {
     /// A call of one of our constructors, if that is what `identity` names.
-    pub(super) fn build_collection(&mut self, identity: &str, arguments: &[Node], ty: &Ty) -> Result<Option<Expr>> {
+    pub(super) fn build_collection(
+        &mut self,
+        identity: &str,
+        arguments: &[Node],
+        ty: &Ty,
+    ) -> Result<Option<Expr>> {
         let tabulates_set = names(identity, tabulator(slot::<Set<()>>(), Set::from_fn));
         let tabulates_map = names(identity, tabulator(slot::<Map<(), ()>>(), Map::from_fn));
         Ok(Some(match (ty, arguments) {
@@ -19,7 +24,9 @@ impl Context<'_> {
             (Ty::Set(element), []) if names(identity, type_name_of_val(&Set::<()>::full)) => {
                 self.comprehend(Domain::All, element, "_", |_, _| Ok(Expr::bool(true)))?
             }
-            (Ty::Set(element), [test]) if tabulates_set => self.select(Domain::All, element, test, true)?,
+            (Ty::Set(element), [test]) if tabulates_set => {
+                self.select(Domain::All, element, test, true)?
+            }
             (Ty::Map(key, _), [entry]) if tabulates_map => {
                 let key = self.fresh(&entry.parameter_name(0), key);
                 let body = self.repeatedly(|this| this.apply(entry, &[Expr::local(&key)]))?;
@@ -61,7 +68,13 @@ impl Context<'_> {
             ("is_subset" | "is_superset" | "is_disjoint", [other]) => {
                 let other = self.frozen(other)?;
                 let (set, other) = if name == "is_superset" { (other, set) } else { (set, other) };
-                let test = |x| if name == "is_disjoint" { other.contains(x).negate() } else { other.contains(x) };
+                let test = |x| {
+                    if name == "is_disjoint" {
+                        other.contains(x).negate()
+                    } else {
+                        other.contains(x)
+                    }
+                };
                 return self.every(set, test).map(Some);
             }
             ("insert" | "remove", [member]) => {
@@ -90,16 +103,28 @@ impl Context<'_> {
         Ok(Some(Expr::statement(Kind::Assign(self.place(receiver), replacement))))
     }
 
-    fn ring_method(&mut self, ring: Expr, element: &Ty, name: &str, arguments: &[Node]) -> Result<Option<Expr>> {
+    fn ring_method(
+        &mut self,
+        ring: Expr,
+        element: &Ty,
+        name: &str,
+        arguments: &[Node],
+    ) -> Result<Option<Expr>> {
         let between = |elements| Expr::test(Kind::Between(ring, elements));
         Ok(Some(match (name, arguments) {
             ("between", [a, b, c]) => between([self.read(a)?, self.read(b)?, self.read(c)?]),
             ("is_next", [a, b]) => {
                 let (a, b) = (self.frozen(a)?, self.frozen(b)?);
                 let local = self.fresh("other", element);
-                let differs = |from: &Expr| Expr::local(&local).compare(Compare::Eq, from.clone()).negate();
-                let body = differs(&a).and(differs(&b)).implies(between([a, b, Expr::local(&local)]));
-                Expr::test(Kind::Quantify(Quantifier::Forall, Binder { local, domain: Domain::All }, body))
+                let differs =
+                    |from: &Expr| Expr::local(&local).compare(Compare::Eq, from.clone()).negate();
+                let body =
+                    differs(&a).and(differs(&b)).implies(between([a, b, Expr::local(&local)]));
+                Expr::test(Kind::Quantify(
+                    Quantifier::Forall,
+                    Binder { local, domain: Domain::All },
+                    body,
+                ))
             }
             _ => return Ok(None),
         }))
@@ -109,7 +134,11 @@ impl Context<'_> {
         let Some(element) = set.ty.element() else { return self.error("a set is needed here") };
         let local = self.fresh("_", &element);
         let body = test(Expr::local(&local));
-        Ok(Expr::test(Kind::Quantify(Quantifier::Forall, Binder { local, domain: Domain::Members(set) }, body)))
+        Ok(Expr::test(Kind::Quantify(
+            Quantifier::Forall,
+            Binder { local, domain: Domain::Members(set) },
+            body,
+        )))
     }
 
     /// The values of the domain at which the closure is `wanted`.
@@ -130,7 +159,10 @@ impl Context<'_> {
         let local = self.fresh(name, element);
         let passes = self.repeatedly(|this| test(this, Expr::local(&local)))?;
         let body = or_none(passes, Expr::local(&local).some());
-        Ok(Expr::new(Kind::Collect(Binder { local, domain }, body), Ty::Set(element.clone().into())))
+        Ok(Expr::new(
+            Kind::Collect(Binder { local, domain }, body),
+            Ty::Set(element.clone().into()),
+        ))
     }
 }
 

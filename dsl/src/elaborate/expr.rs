@@ -40,7 +40,11 @@ impl Context<'_> {
         })
     }
 
-    pub(super) fn at<T>(&mut self, node: &Node, build: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn at<T>(
+        &mut self,
+        node: &Node,
+        build: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let outer = mem::replace(&mut self.span, node.span);
         let result = build(self);
         self.span = outer;
@@ -62,7 +66,8 @@ impl Context<'_> {
             Syntax::Field(base, name) => {
                 let base = this.operand(base)?;
                 let ty = base.ty();
-                let data = ty.as_data().filter(|d| matches!(d.kind, DataKind::Struct | DataKind::Tuple));
+                let data =
+                    ty.as_data().filter(|d| matches!(d.kind, DataKind::Struct | DataKind::Tuple));
                 match data.and_then(|data| data.variants[0].position(name)) {
                     Some(index) => Ok(this.part(&base, Projection::Field(0, index))),
                     None => this.error(format!("`{ty}` has no field `{name}` of its own")),
@@ -72,8 +77,11 @@ impl Context<'_> {
                 let map = this.settled(map)?;
                 let key = this.frozen(key)?;
                 match map.ty() {
-                    Ty::Map(expected, _) if *expected == key.ty => Ok(this.part(&map, Projection::Key(key))),
-                    ty => this.error(format!("a protocol indexes only a `Map` by its key, not `{ty}`")),
+                    Ty::Map(expected, _) if *expected == key.ty => {
+                        Ok(this.part(&map, Projection::Key(key)))
+                    }
+                    ty => this
+                        .error(format!("a protocol indexes only a `Map` by its key, not `{ty}`")),
                 }
             }
             Syntax::Borrow(inner) | Syntax::Deref(inner) => Ok(this.operand(inner)?.dereference()),
@@ -89,7 +97,9 @@ impl Context<'_> {
         Ok(match kind {
             Syntax::Const(_, value) if !value.is_literal() => return self.error(NAMES_ELEMENT),
             Syntax::Const(ty, value) => Expr::new(Kind::Const(value.clone()), ty.clone()),
-            Syntax::Tuple(parts) => Expr::tuple(parts.iter().map(|p| self.value(p)).collect::<Result<_>>()?),
+            Syntax::Tuple(parts) => {
+                Expr::tuple(parts.iter().map(|p| self.value(p)).collect::<Result<_>>()?)
+            }
             Syntax::Construct(constructor, fields, base) => {
                 self.construct(constructor, fields, base.as_ref())?
             }
@@ -114,8 +124,10 @@ impl Context<'_> {
                 let value = self.value(value)?;
                 let value = self.freeze(value);
                 let Operand::Place(place) = self.operand(target)? else {
-                    return self.error("only a variable or a part of one can be assigned: \
-                        give a second `&mut` a name of its own");
+                    return self.error(
+                        "only a variable or a part of one can be assigned: \
+                        give a second `&mut` a name of its own",
+                    );
                 };
                 let value = match op {
                     Some(op) => self.strict(*op, place.read(), value)?,
@@ -134,7 +146,8 @@ impl Context<'_> {
                 let depth = self.names.len();
                 let (condition, then) = (self.value(condition)?, self.value(then)?);
                 self.names.truncate(depth);
-                let otherwise = otherwise.as_ref().map_or(Ok(Expr::unit()), |node| self.value(node))?;
+                let otherwise =
+                    otherwise.as_ref().map_or(Ok(Expr::unit()), |node| self.value(node))?;
                 condition.branch(then, otherwise)
             }
             Syntax::Test(pattern, scrutinee) => {
@@ -187,13 +200,19 @@ impl Context<'_> {
                 option.clone().is(1).branch(option.project(&Projection::Field(1, 0)), give_up)
             }
             Syntax::Require(..) if self.is_property || self.repeated => {
-                return self.error("`require!` cannot be reached from a property, a closure or a \
-                    loop: yield a `bool` there, and require that");
+                return self.error(
+                    "`require!` cannot be reached from a property, a closure or a \
+                    loop: yield a `bool` there, and require that",
+                );
             }
-            Syntax::Require(condition, text) => Expr::statement(Kind::Require(self.value(condition)?, text)),
+            Syntax::Require(condition, text) => {
+                Expr::statement(Kind::Require(self.value(condition)?, text))
+            }
             Syntax::Panic(message) => self.panic(message),
             Syntax::All(_) | Syntax::Range { .. } => return self.error(super::stream::UNCONSUMED),
-            Syntax::Closure(..) => return self.error("a closure can only be given to a built-in method"),
+            Syntax::Closure(..) => {
+                return self.error("a closure can only be given to a built-in method");
+            }
             Syntax::Var(_)
             | Syntax::Field(..)
             | Syntax::Index(..)
@@ -254,9 +273,16 @@ impl Context<'_> {
         let declared = &ty.as_data().expect("a constructor builds data").variants[*variant].fields;
         let field = |(index, field): (usize, &crate::ir::Field)| {
             let written = given.iter().find(|(name, _)| *name == field.name);
-            let inherited = || base.as_ref().map(|b| self.part(b, Projection::Field(0, index)).read());
-            written.map(|(_, value)| value.clone()).or_else(inherited).expect("rustc saw every field")
+            let inherited =
+                || base.as_ref().map(|b| self.part(b, Projection::Field(0, index)).read());
+            written
+                .map(|(_, value)| value.clone())
+                .or_else(inherited)
+                .expect("rustc saw every field")
         };
-        Ok(Expr::new(Kind::Construct(*variant, declared.iter().enumerate().map(field).collect()), ty.clone()))
+        Ok(Expr::new(
+            Kind::Construct(*variant, declared.iter().enumerate().map(field).collect()),
+            ty.clone(),
+        ))
     }
 }

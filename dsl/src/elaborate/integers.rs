@@ -19,7 +19,8 @@ impl Context<'_> {
     /// `a op b` on stable operands, with Rust's panics.
     pub(super) fn checked(&mut self, op: Arith, a: Expr, b: Expr) -> Result<Expr> {
         let Ty::Int(int) = a.ty else { return self.error("arithmetic needs integers") };
-        let is = |operand: &Expr, n| operand.clone().compare(Compare::Eq, Expr::int(n, &operand.ty));
+        let is =
+            |operand: &Expr, n| operand.clone().compare(Compare::Eq, Expr::int(n, &operand.ty));
         if matches!(op, Arith::Div | Arith::Rem) {
             self.panic_if(is(&b, 0), "division by zero");
             if let Some(min) = int.min.filter(|_| int.is_signed()) {
@@ -29,7 +30,10 @@ impl Context<'_> {
         }
         let exact = self.freeze(a.arith(op, b));
         for (outside, _) in overflows(op, &exact, int).into_iter().flatten() {
-            self.panic_if(outside, if int.max.is_none() { "a `Nat` goes below zero" } else { "overflow" });
+            self.panic_if(
+                outside,
+                if int.max.is_none() { "a `Nat` goes below zero" } else { "overflow" },
+            );
         }
         Ok(exact)
     }
@@ -67,9 +71,14 @@ impl Context<'_> {
             ("saturating", _) => {
                 cases.fold(exact.clone(), |rest, ((outside, limit), _)| outside.branch(limit, rest))
             }
-            ("wrapping", Some((min, max))) => cases.fold(exact.clone(), |rest, ((outside, _), back)| {
-                outside.branch(exact.clone().arith(back, Expr::int(max - min + 1, &exact.ty)), rest)
-            }),
+            ("wrapping", Some((min, max))) => {
+                cases.fold(exact.clone(), |rest, ((outside, _), back)| {
+                    outside.branch(
+                        exact.clone().arith(back, Expr::int(max - min + 1, &exact.ty)),
+                        rest,
+                    )
+                })
+            }
             _ => return Ok(None),
         }))
     }

@@ -3,14 +3,21 @@
 use std::collections::HashSet;
 
 use super::{Context, ModelError, Result, Target};
-use crate::ir::{Effect, EffectMode, Expr, Kind, Label, Local, Place, Projection, Region, Span, Value};
+use crate::ir::{
+    Effect, EffectMode, Expr, Kind, Label, Local, Place, Projection, Region, Span, Value,
+};
 use crate::syntax::{Node, Pattern};
 
 const ORDER_MATTERS: &str = "the order of this loop's turns could matter here. A turn may change \
     a map at the loop's own element, and add to (or take from) a set that no turn reads";
 
 impl Context<'_> {
-    pub(super) fn for_loop(&mut self, pattern: &Pattern, source: &Node, body: &Node) -> Result<Expr> {
+    pub(super) fn for_loop(
+        &mut self,
+        pattern: &Pattern,
+        source: &Node,
+        body: &Node,
+    ) -> Result<Expr> {
         let mut stream = self.stream(source)?;
         stream.name(pattern.to_string());
         let target = Target { label: self.fresh_id(), carries: None };
@@ -22,7 +29,8 @@ impl Context<'_> {
             })
         })?;
         let turn = std::mem::replace(&mut self.turn, outer).expect("it was set above");
-        let (binder, body) = stream.around(turn.enclose(body), |kept, rest| kept.branch(rest, Expr::unit()));
+        let (binder, body) =
+            stream.around(turn.enclose(body), |kept, rest| kept.branch(rest, Expr::unit()));
         let effects = effects(&binder.local, &body)?;
         Ok(Expr::statement(Kind::For(binder, body, effects)))
     }
@@ -53,19 +61,24 @@ struct Survey<'a> {
 }
 
 fn effects(element: &Local, body: &Expr) -> Result<Vec<Effect>> {
-    let mut survey = Survey { element, inner: HashSet::new(), labels: HashSet::new(), accesses: Vec::new() };
+    let mut survey =
+        Survey { element, inner: HashSet::new(), labels: HashSet::new(), accesses: Vec::new() };
     survey.visit(body)?;
-    let accesses: Vec<_> = survey.accesses.iter().filter(|a| !survey.inner.contains(&a.root)).collect();
+    let accesses: Vec<_> =
+        survey.accesses.iter().filter(|a| !survey.inner.contains(&a.root)).collect();
     let mut effects = Vec::new();
     for write in accesses.iter().filter(|access| access.manner != Manner::Read) {
         let overlaps = |other: &&&Access| {
             other.root == write.root && other.path.iter().zip(&write.path).all(|(a, b)| a == b)
         };
         let touching: Vec<_> = accesses.iter().filter(overlaps).collect();
-        let keyed = write.own_keys.iter().find(|key| touching.iter().all(|o| o.own_keys.contains(key)));
+        let keyed =
+            write.own_keys.iter().find(|key| touching.iter().all(|o| o.own_keys.contains(key)));
         let mode = match (keyed, write.manner) {
             (Some(&key), _) => EffectMode::Keyed(key),
-            (None, Manner::Monotone(mode)) if touching.iter().all(|o| o.manner == write.manner) => mode,
+            (None, Manner::Monotone(mode)) if touching.iter().all(|o| o.manner == write.manner) => {
+                mode
+            }
             _ => return Err(ModelError { span: write.span, message: ORDER_MATTERS.into() }),
         };
         let effect = Effect { root: write.root, path: write.path.clone(), mode };
@@ -83,11 +96,16 @@ impl Survey<'_> {
             Kind::Let(local, _) => self.inner.extend([local.id]),
             Kind::Scope(label, _) => self.labels.extend([*label]),
             Kind::Exit(label, _) if !self.labels.contains(label) => {
-                let message = "which turn leaves this loop would depend on the order: use `any` or `all`";
+                let message =
+                    "which turn leaves this loop would depend on the order: use `any` or `all`";
                 return Err(ModelError { span: expr.span, message: message.into() });
             }
-            Kind::Insert(place, _) => self.write(place, Manner::Monotone(EffectMode::Grows), expr.span),
-            Kind::Remove(place, _) => self.write(place, Manner::Monotone(EffectMode::Shrinks), expr.span),
+            Kind::Insert(place, _) => {
+                self.write(place, Manner::Monotone(EffectMode::Grows), expr.span)
+            }
+            Kind::Remove(place, _) => {
+                self.write(place, Manner::Monotone(EffectMode::Shrinks), expr.span)
+            }
             Kind::Assign(place, value) => {
                 let manner = match *value.kind {
                     Kind::Const(Value::Bool(true)) => Manner::Monotone(EffectMode::Grows),
@@ -133,10 +151,14 @@ impl Survey<'_> {
             Projection::Field(variant, index) => Region::Field(variant, index),
             Projection::Key(_) => Region::AnyKey,
         };
-        let is_own = |step: &Projection| {
-            matches!(step, Projection::Key(key) if matches!(*key.kind, Kind::Local(id) if id == self.element.id))
-        };
+        let is_own = |step: &Projection| matches!(step, Projection::Key(key) if matches!(*key.kind, Kind::Local(id) if id == self.element.id));
         let own_keys = (0..steps.len()).filter(|&i| is_own(&steps[i])).collect();
-        self.accesses.push(Access { root, path: steps.iter().map(region).collect(), own_keys, manner, span });
+        self.accesses.push(Access {
+            root,
+            path: steps.iter().map(region).collect(),
+            own_keys,
+            manner,
+            span,
+        });
     }
 }

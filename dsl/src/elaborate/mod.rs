@@ -45,7 +45,10 @@ pub(crate) fn model(module: &Module) -> Result<Model> {
             Role::Definition => {}
             Role::Init(native) => init = Some(routine(module, function, native, 0)?),
             Role::Action { native, may_never_fire } => {
-                actions.push(Action { routine: routine(module, function, native, 1)?, may_never_fire });
+                actions.push(Action {
+                    routine: routine(module, function, native, 1)?,
+                    may_never_fire,
+                });
             }
             Role::Invariant { native, kind, helper, ref options } => {
                 let states = if kind == PropertyKind::Step { 2 } else { 1 };

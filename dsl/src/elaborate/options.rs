@@ -35,7 +35,9 @@ impl Context<'_> {
             ("is_some_and", [test]) => is_some.and(self.apply(test, &inner)?),
             ("is_none_or", [test]) => is_some.implies(self.apply(test, &inner)?),
             ("unwrap_or", [default]) => is_some.branch(inner[0].clone(), self.eager(default)?),
-            ("unwrap_or_else", [default]) => is_some.branch(inner[0].clone(), self.apply(default, &[])?),
+            ("unwrap_or_else", [default]) => {
+                is_some.branch(inner[0].clone(), self.apply(default, &[])?)
+            }
             ("or", [other]) => is_some.branch(option, self.eager(other)?),
             ("or_else", [other]) => is_some.branch(option, self.apply(other, &[])?),
             ("map_or", [default, image]) => {

@@ -37,7 +37,9 @@ impl Context<'_> {
     pub(super) fn arms(&mut self, scrutinee: &Operand, arms: &[Arm]) -> Result<Expr> {
         // Rust tries a guard again for each alternative, so each becomes an arm of its own.
         let mut cases = (arms.iter())
-            .flat_map(|arm| arm.pattern.alternatives().into_iter().map(move |pattern| (pattern, arm)))
+            .flat_map(|arm| {
+                arm.pattern.alternatives().into_iter().map(move |pattern| (pattern, arm))
+            })
             .collect_vec();
         let mut result = match cases.pop_if(|(_, arm)| arm.guard.is_none()) {
             // rustc has shown that the last arm takes whatever is left.
@@ -127,23 +129,36 @@ impl Context<'_> {
                 return self.destructure(inner, &operand.clone().dereference(), false, bound);
             }
             Pattern::Or(alternatives) => {
-                let tests = alternatives.iter().map(|p| self.destructure(p, operand, inherited, bound));
-                return Ok(tests.collect::<Result<Vec<_>>>()?.into_iter().reduce(Expr::or).expect("not empty"));
+                let tests =
+                    alternatives.iter().map(|p| self.destructure(p, operand, inherited, bound));
+                return Ok(tests
+                    .collect::<Result<Vec<_>>>()?
+                    .into_iter()
+                    .reduce(Expr::or)
+                    .expect("not empty"));
             }
             Pattern::Positional(constructor, parts) => {
                 let variant = constructor.as_ref().map_or(0, |constructor| constructor.variant);
-                let Some(data) = ty.as_data() else { return self.error("this value is never made") };
+                let Some(data) = ty.as_data() else {
+                    return self.error("this value is never made");
+                };
                 let count = data.variants[variant].fields.len();
                 let rest = parts.iter().position(|part| matches!(part, Pattern::Rest));
-                let position = |i| if rest.is_some_and(|rest| i > rest) { count + i - parts.len() } else { i };
+                let position =
+                    |i| if rest.is_some_and(|rest| i > rest) { count + i - parts.len() } else { i };
                 let named = parts.iter().enumerate().filter(|(i, _)| Some(*i) != rest);
                 (variant, named.map(|(i, part)| (position(i), part)).collect())
             }
             Pattern::Named(constructor, parts) => {
-                let Some(data) = ty.as_data() else { return self.error("this value is never made") };
+                let Some(data) = ty.as_data() else {
+                    return self.error("this value is never made");
+                };
                 let declared = &data.variants[constructor.variant];
                 let position = |name| declared.position(name).expect("rustc found the field");
-                (constructor.variant, parts.iter().map(|(name, part)| (position(name), part)).collect())
+                (
+                    constructor.variant,
+                    parts.iter().map(|(name, part)| (position(name), part)).collect(),
+                )
             }
         };
         let has_variants = ty.as_data().is_some_and(|data| data.variants.len() > 1);
@@ -166,17 +181,22 @@ impl Pattern {
             parts.into_iter().map(Self::alternatives).multi_cartesian_product().collect_vec()
         };
         match self {
-            Self::Or(options) if self.binds() => options.iter().flat_map(Self::alternatives).collect(),
+            Self::Or(options) if self.binds() => {
+                options.iter().flat_map(Self::alternatives).collect()
+            }
             Self::Bind { name, mode, inner } => (inner.alternatives().into_iter())
                 .map(|inner| Self::Bind { name, mode: *mode, inner: inner.into() })
                 .collect(),
-            Self::Deref(inner) => inner.alternatives().into_iter().map(|p| Self::Deref(p.into())).collect(),
+            Self::Deref(inner) => {
+                inner.alternatives().into_iter().map(|p| Self::Deref(p.into())).collect()
+            }
             Self::Positional(head, parts) => (combinations(parts.iter().collect()).into_iter())
                 .map(|parts| Self::Positional(head.clone(), parts))
                 .collect(),
-            Self::Named(head, fields) => (combinations(fields.iter().map(|f| &f.1).collect()).into_iter())
-                .map(|parts| Self::Named(head.clone(), fields.iter().map(|f| f.0).zip(parts).collect()))
-                .collect(),
+            Self::Named(head, fields) => (combinations(fields.iter().map(|f| &f.1).collect())
+                .into_iter())
+            .map(|parts| Self::Named(head.clone(), fields.iter().map(|f| f.0).zip(parts).collect()))
+            .collect(),
             _ => vec![self.clone()],
         }
     }

@@ -5,8 +5,7 @@ use super::{Context, Operand, Result, block};
 use crate::ir::{Arith, Binder, Compare, Domain, Expr, Kind, Projection, Quantifier, Ty};
 use crate::syntax::{Node, Syntax};
 
-pub(super) const UNCONSUMED: &str =
-    "end an iterator where it starts, with `all`, `any`, `collect`, `max`, `min`, `extend` or `for`";
+pub(super) const UNCONSUMED: &str = "end an iterator where it starts, with `all`, `any`, `collect`, `max`, `min`, `extend` or `for`";
 
 const SOURCES: [&str; 8] =
     ["iter", "into_iter", "keys", "values", "values_mut", "union", "intersection", "difference"];
@@ -88,7 +87,11 @@ impl Context<'_> {
 
     fn source(&mut self, domain: Domain, ty: &Ty) -> Stream {
         let local = self.fresh("_", ty);
-        Stream { item: Operand::Value(Expr::local(&local)), binder: Binder { local, domain }, stages: vec![] }
+        Stream {
+            item: Operand::Value(Expr::local(&local)),
+            binder: Binder { local, domain },
+            stages: vec![],
+        }
     }
 
     fn open(&mut self, collection: &Node, name: &str, arguments: &[Node]) -> Result<Stream> {
@@ -112,7 +115,9 @@ impl Context<'_> {
                 };
                 Ok(Stream { item: Operand::Value(item), ..stream })
             }
-            (_, Some(element), "iter" | "into_iter", []) => Ok(self.source(Domain::Members(collection), &element)),
+            (_, Some(element), "iter" | "into_iter", []) => {
+                Ok(self.source(Domain::Members(collection), &element))
+            }
             (_, Some(element), "union", [other]) => {
                 let both = Expr::new(Kind::Union(collection, self.frozen(other)?), ty.clone());
                 Ok(self.source(Domain::Members(both), &element))
@@ -120,7 +125,11 @@ impl Context<'_> {
             (_, Some(element), "intersection" | "difference", [other]) => {
                 let mut stream = self.source(Domain::Members(collection), &element);
                 let shared = self.frozen(other)?.contains(stream.item.read());
-                stream.stages.push(Stage::Keep(if name == "difference" { shared.negate() } else { shared }));
+                stream.stages.push(Stage::Keep(if name == "difference" {
+                    shared.negate()
+                } else {
+                    shared
+                }));
                 Ok(stream)
             }
             _ => self.error(format!("a protocol cannot iterate over `{ty}` with `{name}`")),
@@ -152,7 +161,13 @@ impl Context<'_> {
         self.repeatedly(|this| this.apply(closure, &[item]))
     }
 
-    pub(super) fn consume(&mut self, source: &Node, name: &str, arguments: &[Node], ty: Option<&Ty>) -> Result<Expr> {
+    pub(super) fn consume(
+        &mut self,
+        source: &Node,
+        name: &str,
+        arguments: &[Node],
+        ty: Option<&Ty>,
+    ) -> Result<Expr> {
         match (name, arguments) {
             ("all" | "any", [test]) => {
                 let mut stream = self.stream(source)?;
@@ -163,7 +178,9 @@ impl Context<'_> {
                 };
                 Ok(Expr::test(Kind::Quantify(quantifier, binder, body)))
             }
-            ("contains", [value]) if let Domain::Range(low, end) = self.stream(source)?.binder.domain => {
+            ("contains", [value])
+                if let Domain::Range(low, end) = self.stream(source)?.binder.domain =>
+            {
                 let value = self.frozen(value)?;
                 Ok(low.compare(Compare::Le, value.clone()).and(value.compare(Compare::Lt, end)))
             }
@@ -197,14 +214,23 @@ impl Context<'_> {
         Ok(Expr::new(Kind::Collect(binder, body), ty))
     }
 
-    pub(super) fn quantify(&mut self, universal: bool, types: &[Ty], predicate: &Node) -> Result<Expr> {
-        let locals: Vec<_> =
-            types.iter().enumerate().map(|(i, ty)| self.fresh(&predicate.parameter_name(i), ty)).collect();
+    pub(super) fn quantify(
+        &mut self,
+        universal: bool,
+        types: &[Ty],
+        predicate: &Node,
+    ) -> Result<Expr> {
+        let locals: Vec<_> = types
+            .iter()
+            .enumerate()
+            .map(|(i, ty)| self.fresh(&predicate.parameter_name(i), ty))
+            .collect();
         let values: Vec<_> = locals.iter().map(Expr::local).collect();
         let body = self.repeatedly(|this| this.apply(predicate, &values))?;
         let quantifier = if universal { Quantifier::Forall } else { Quantifier::Exists };
         Ok(locals.into_iter().rev().fold(body, |body, local| {
-            Expr::test(Kind::Quantify(quantifier, Binder { local, domain: Domain::All }, body)).at(self.span)
+            Expr::test(Kind::Quantify(quantifier, Binder { local, domain: Domain::All }, body))
+                .at(self.span)
         }))
     }
 }

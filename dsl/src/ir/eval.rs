@@ -14,8 +14,14 @@ const MAX_RANGE: i128 = 1 << 20;
 /// Why an expression has no value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stop {
-    Refused { condition: &'static str, span: Span },
-    Panicked { message: &'static str, span: Span },
+    Refused {
+        condition: &'static str,
+        span: Span,
+    },
+    Panicked {
+        message: &'static str,
+        span: Span,
+    },
     /// A number or a range is beyond the evaluator. This says nothing about the model.
     TooLarge,
     /// On its way to a scope. It never leaves a routine.
@@ -88,7 +94,9 @@ impl<'a> Machine<'a> {
                 self.eval(taken)?
             }
             Kind::Lookup(map, key) => self.eval(map)?.as_map()[&self.eval(key)?].clone(),
-            Kind::Contains(set, member) => Value::Bool(self.eval(set)?.contains(&self.eval(member)?)),
+            Kind::Contains(set, member) => {
+                Value::Bool(self.eval(set)?.contains(&self.eval(member)?))
+            }
             Kind::Between(ring, [a, b, c]) => {
                 let ring = self.eval(ring)?;
                 let elements = [self.eval(a)?, self.eval(b)?, self.eval(c)?];
@@ -131,7 +139,9 @@ impl<'a> Machine<'a> {
                 self.set(result.id, extreme.clone());
                 extreme
             }
-            Kind::Block(parts) => parts.iter().try_fold(Value::unit(), |_, part| self.eval(part))?,
+            Kind::Block(parts) => {
+                parts.iter().try_fold(Value::unit(), |_, part| self.eval(part))?
+            }
             Kind::Scope(label, body) => match self.eval(body) {
                 Err(Stop::Exit(target, value)) if target == *label => value,
                 other => other?,
@@ -195,7 +205,9 @@ impl<'a> Machine<'a> {
         let mut part = self.locals[place.root.id].as_mut().expect("a place is initialised");
         for step in &place.path {
             part = match (step, part) {
-                (Projection::Field(_, index), Value::Data(_, fields)) => &mut Arc::make_mut(fields)[*index],
+                (Projection::Field(_, index), Value::Data(_, fields)) => {
+                    &mut Arc::make_mut(fields)[*index]
+                }
                 (Projection::Key(_), Value::Map(entries)) => {
                     let entries = Arc::make_mut(entries);
                     keys.next().and_then(|key| entries.get_mut(key)).expect("a map is total")

@@ -74,7 +74,11 @@ pub enum Kind {
     /// The map from each value of the local's type to the body.
     Tabulate(Local, Expr),
     /// The greatest or least member of a set, as an `Option`, which is also left in the local.
-    Extreme { greatest: bool, set: Expr, result: Local },
+    Extreme {
+        greatest: bool,
+        set: Expr,
+        result: Local,
+    },
     /// Has the value of its last expression.
     Block(Vec<Expr>),
     Let(Local, Expr),
@@ -202,12 +206,14 @@ impl Kind {
             | Self::Union(a, b) => vec![a, b],
             Self::If(a, b, c) => vec![a, b, c],
             Self::Between(ring, [a, b, c]) => vec![ring, a, b, c],
-            Self::Quantify(_, binder, body) | Self::Collect(binder, body) | Self::For(binder, body, _) => {
+            Self::Quantify(_, binder, body)
+            | Self::Collect(binder, body)
+            | Self::For(binder, body, _) => {
                 binder.domain.operands().into_iter().chain([body]).collect()
             }
-            Self::Assign(place, value) | Self::Insert(place, value) | Self::Remove(place, value) => {
-                place.keys().chain([value]).collect()
-            }
+            Self::Assign(place, value)
+            | Self::Insert(place, value)
+            | Self::Remove(place, value) => place.keys().chain([value]).collect(),
         }
     }
 }

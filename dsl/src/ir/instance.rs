@@ -18,7 +18,8 @@ impl Instance {
 
     pub fn size(&self, sort: &Sort) -> u32 {
         let name = sort.name;
-        let missing = || panic!("`{name}` has no size: run this in `with_sizes([{name}::sized(…)], …)`");
+        let missing =
+            || panic!("`{name}` has no size: run this in `with_sizes([{name}::sized(…)], …)`");
         self.sizes.get(sort).copied().unwrap_or_else(missing)
     }
 

@@ -74,8 +74,9 @@ impl Model {
             routine.params.iter().for_each(|param| add(&param.ty));
             routine.body.walk(&mut |expr| {
                 add(&expr.ty);
-                if let Kind::Quantify(_, binder, _) | Kind::Collect(binder, _) | Kind::For(binder, ..) =
-                    &*expr.kind
+                if let Kind::Quantify(_, binder, _)
+                | Kind::Collect(binder, _)
+                | Kind::For(binder, ..) = &*expr.kind
                 {
                     add(&binder.local.ty);
                 }
@@ -129,7 +130,12 @@ impl Routine {
 
 impl Action {
     /// The state after the step.
-    pub fn step(&self, instance: &Instance, state: &Value, arguments: &[Value]) -> Result<Value, Stop> {
+    pub fn step(
+        &self,
+        instance: &Instance,
+        state: &Value,
+        arguments: &[Value],
+    ) -> Result<Value, Stop> {
         let mut machine = self.routine.machine(instance, &[state], arguments);
         machine.eval(&self.routine.body)?;
         Ok(machine.get(Local::STATE).expect("the state was set").clone())

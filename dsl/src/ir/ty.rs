@@ -195,7 +195,8 @@ impl Ty {
     /// Whether a model may observe the order of its values.
     pub fn is_ordered(&self) -> bool {
         !self.has_collections()
-            && !self.any(|ty| matches!(ty, Self::Quorum(_) | Self::Sort(Sort { ordered: false, .. })))
+            && !self
+                .any(|ty| matches!(ty, Self::Quorum(_) | Self::Sort(Sort { ordered: false, .. })))
     }
 }
 

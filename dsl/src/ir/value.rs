@@ -79,10 +79,18 @@ impl Value {
         visit(ty, self);
         match (ty, self) {
             (Ty::Data(data), Self::Data(variant, values)) => {
-                data.variants[*variant].fields.iter().zip(&**values).for_each(|(f, v)| v.walk(&f.ty, visit));
+                data.variants[*variant]
+                    .fields
+                    .iter()
+                    .zip(&**values)
+                    .for_each(|(f, v)| v.walk(&f.ty, visit));
             }
-            (Ty::Set(element), Self::Set(members)) => members.iter().for_each(|m| m.walk(element, visit)),
-            (Ty::Map(_, entry), Self::Map(entries)) => entries.values().for_each(|v| v.walk(entry, visit)),
+            (Ty::Set(element), Self::Set(members)) => {
+                members.iter().for_each(|m| m.walk(element, visit))
+            }
+            (Ty::Map(_, entry), Self::Map(entries)) => {
+                entries.values().for_each(|v| v.walk(entry, visit))
+            }
             _ => {}
         }
     }
@@ -121,7 +129,9 @@ impl Value {
     pub fn members(&self) -> Vec<Value> {
         match self {
             Self::Set(members) => members.iter().cloned().collect(),
-            Self::Quorum(bits) => (0..64).filter(|i| bits >> i & 1 == 1).map(Self::Element).collect(),
+            Self::Quorum(bits) => {
+                (0..64).filter(|i| bits >> i & 1 == 1).map(Self::Element).collect()
+            }
             _ => self.is_not("a set"),
         }
     }

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Expr, Pat};
 
 use super::pattern::{constructor, is_capitalised};
-use super::{Body, Position, Surroundings, bare, helper, near, node, optional, span_of};
+use super::{Body, Position, Surroundings, bare, helper, located, near, node, optional, span_of};
 use crate::call_graph::{Call, Callee};
 use crate::data::type_of;
 
@@ -19,19 +19,58 @@ const CONSUMERS: [&str; 5] = ["all", "any", "collect", "max", "min"];
 /// The other built-in methods, with the number of arguments that come before their closures.
 const METHODS: &[(&[&str], usize)] = &[
     (&["retain", "remove_where", "insert_where", "then"], 0),
-    (&["is_some_and", "is_none_or", "unwrap_or_else", "or_else", "map_or_else", "map", "and_then", "filter"], 0),
+    (
+        &[
+            "is_some_and",
+            "is_none_or",
+            "unwrap_or_else",
+            "or_else",
+            "map_or_else",
+            "map",
+            "and_then",
+            "filter",
+        ],
+        0,
+    ),
     (&["map_or"], 1),
-    (&["contains", "insert", "remove", "clear", "extend", "is_empty", "is_subset", "is_superset", "is_disjoint"], usize::MAX),
+    (
+        &[
+            "contains",
+            "insert",
+            "remove",
+            "clear",
+            "extend",
+            "is_empty",
+            "is_subset",
+            "is_superset",
+            "is_disjoint",
+        ],
+        usize::MAX,
+    ),
     (&["between", "is_next", "clone", "max", "min", "then_some"], usize::MAX),
-    (&["is_some", "is_none", "unwrap", "expect", "unwrap_or", "or", "take", "replace", "as_ref", "copied", "cloned"], usize::MAX),
+    (
+        &[
+            "is_some",
+            "is_none",
+            "unwrap",
+            "expect",
+            "unwrap_or",
+            "or",
+            "take",
+            "replace",
+            "as_ref",
+            "copied",
+            "cloned",
+        ],
+        usize::MAX,
+    ),
     (&["abs_diff", "unsigned_abs", "checked_add", "checked_sub", "saturating_sub"], usize::MAX),
     (&FIXED_WIDTH, usize::MAX),
 ];
 const FIXED_WIDTH: [&str; 3] = ["saturating_add", "wrapping_add", "wrapping_sub"];
 
 const UNCONSUMED: &str = "end an iterator where it starts, with `all`, `any`, `collect`, `max`, `min`, `extend` or `for`";
-const EXTREME: &str =
-    "`max` and `min` of an iterator cannot be reached from a property, a closure or a loop: say it with `all` and `any`";
+const EXTREME: &str = "`max` and `min` of an iterator cannot be reached from a property, a closure or a loop: say it with `all` and `any`";
 
 impl Body<'_> {
     pub(super) fn call(&mut self, expr: &mut Expr, position: Position) -> TokenStream {
@@ -59,7 +98,8 @@ impl Body<'_> {
                 return quote!(Quantify { universal: #universal, types: ::std::vec![#(#types),*], predicate: #predicate });
             }
             ("from", [Expr::Array(members)]) => {
-                let members: Vec<_> = members.elems.iter_mut().map(|member| self.value(member)).collect();
+                let members: Vec<_> =
+                    members.elems.iter_mut().map(|member| self.value(member)).collect();
                 self.insist(&mut call.func, quote!(::core::convert::From::from));
                 let ty = self.result_type(expr);
                 return quote!(SetOf(::std::vec![#(#members),*], #ty));
@@ -70,7 +110,9 @@ impl Body<'_> {
                 let identity = helper(near(&callee), quote!(tabulator), quote!(#slot, #callee));
                 return quote!(Call(#identity, ::std::vec![#entry], ::core::option::Option::Some(__q::type_of(#slot))));
             }
-            ("all", []) if !is_defined && position != Position::Iterated => return self.refuse(expr, UNCONSUMED),
+            ("all", []) if !is_defined && position != Position::Iterated => {
+                return self.refuse(expr, UNCONSUMED);
+            }
             ("all", []) if !is_defined => {
                 self.insist(&mut call.func, quote!(::quorate::Finite::all));
                 let slot = self.tie(expr);
@@ -78,15 +120,25 @@ impl Body<'_> {
             }
             ("new" | "full", []) => true,
             _ if is_defined => false,
-            _ => return self.refuse(callee, "a protocol can call only its own functions: define this one inside it"),
+            _ => {
+                return self.refuse(
+                    callee,
+                    "a protocol can call only its own functions: define this one inside it",
+                );
+            }
         };
         let callee_kind = match &segments[..] {
             [.., owner, _] if *owner == "Self" => Callee::Own,
             [.., owner, _] if is_capitalised(owner) => Callee::Of(owner.to_string()),
             _ => Callee::Free,
         };
-        self.facts.calls.push(Call { name, callee: callee_kind, repeated: self.surroundings.repeated });
-        let arguments: Vec<_> = call.args.iter_mut().map(|a| self.expr(a, Position::Borrowed)).collect();
+        self.facts.calls.push(Call {
+            name,
+            callee: callee_kind,
+            repeated: self.surroundings.repeated,
+        });
+        let arguments: Vec<_> =
+            call.args.iter_mut().map(|a| self.expr(a, Position::Borrowed)).collect();
         let identity = self.tie(&mut call.func);
         let ty = optional(ours.then(|| self.result_type(expr)));
         quote!(Call(__q::identity_of(#identity), ::std::vec![#(#arguments),*], #ty))
@@ -99,13 +151,19 @@ impl Body<'_> {
         let name = name.as_str();
         let on_iterator = self.is_iterator(&call.receiver);
         let on_range = matches!(bare(&call.receiver), Expr::Range(_));
-        let builtin = METHODS.iter().find(|(names, _)| names.contains(&name)).map(|(_, plain)| *plain);
-        let is_defined = !on_iterator && self.functions.iter().any(|f| f.name() == name && f.receiver().is_some());
+        let builtin =
+            METHODS.iter().find(|(names, _)| names.contains(&name)).map(|(_, plain)| *plain);
+        let is_defined = !on_iterator
+            && self.functions.iter().any(|f| f.name() == name && f.receiver().is_some());
         let plain_arguments = match builtin {
             _ if on_range && name == "contains" => usize::MAX,
             _ if on_iterator && (ADAPTERS.contains(&name) || CONSUMERS.contains(&name)) => 0,
             _ if !on_iterator && SOURCES.contains(&name) => usize::MAX,
-            _ if is_defined => call.args.iter().take_while(|argument| !matches!(argument, Expr::Closure(_))).count(),
+            _ if is_defined => call
+                .args
+                .iter()
+                .take_while(|argument| !matches!(argument, Expr::Closure(_)))
+                .count(),
             Some(plain) if !on_iterator => plain,
             _ => return self.refuse(&call.method, unknown_method(name, on_iterator)),
         };
@@ -116,12 +174,24 @@ impl Body<'_> {
             self.step_only(&call.method, EXTREME);
         }
         if is_defined {
-            let on_self = matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
-            let callee = if on_self { Callee::Own } else { Callee::Method { may_be_builtin: builtin.is_some() } };
-            self.facts.calls.push(Call { name: name.into(), callee, repeated: self.surroundings.repeated });
+            let on_self =
+                matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
+            let callee = if on_self {
+                Callee::Own
+            } else {
+                Callee::Method { may_be_builtin: builtin.is_some() }
+            };
+            self.facts.calls.push(Call {
+                name: name.into(),
+                callee,
+                repeated: self.surroundings.repeated,
+            });
         }
 
-        let receiver = self.expr(&mut call.receiver, if on_iterator { Position::Iterated } else { Position::Borrowed });
+        let receiver = self.expr(
+            &mut call.receiver,
+            if on_iterator { Position::Iterated } else { Position::Borrowed },
+        );
         let mut arguments = Vec::new();
         for (index, argument) in call.args.iter_mut().enumerate() {
             match argument {
@@ -163,19 +233,24 @@ impl Body<'_> {
     fn closure(&mut self, expr: &mut Expr) -> TokenStream {
         let span = span_of(&*expr);
         if let Expr::Path(function) = expr {
-            *expr = syn::parse_quote_spanned!(near(&*function)=> |__argument| #function(__argument));
+            *expr =
+                syn::parse_quote_spanned!(near(&*function)=> |__argument| #function(__argument));
         }
         let Expr::Closure(closure) = expr else { return self.refuse(expr, "write a closure here") };
         self.within(Surroundings { repeated: true, outside_loop: None }, |this| {
-            let params: Vec<_> = closure.inputs.iter_mut().map(|param| this.pattern(param)).collect();
+            let params: Vec<_> =
+                closure.inputs.iter_mut().map(|param| this.pattern(param)).collect();
             let body = this.value(&mut closure.body);
             node(&span, quote!(Closure(::std::vec![#(#params),*], #body)))
         })
     }
 
     fn parameter_types(&mut self, predicate: &Expr) -> Vec<TokenStream> {
-        const UNTYPED: &str = "a quantifier takes a closure with typed parameters, as in `|n: Node|`";
-        let Expr::Closure(closure) = predicate else { return vec![self.refuse(predicate, UNTYPED)] };
+        const UNTYPED: &str =
+            "a quantifier takes a closure with typed parameters, as in `|n: Node|`";
+        let Expr::Closure(closure) = predicate else {
+            return vec![self.refuse(predicate, UNTYPED)];
+        };
         let ty = |param: &Pat| match param {
             Pat::Type(typed) => type_of(&typed.ty),
             _ => self.refuse(param, UNTYPED),
@@ -193,7 +268,9 @@ impl Body<'_> {
     /// Makes rustc confirm that a name has not been shadowed.
     fn insist(&self, callee: &mut Expr, ours: TokenStream) {
         if self.is_twin {
-            *callee = helper(near(&*callee), quote!(same_function), quote!(#callee, #ours));
+            let at = near(&*callee);
+            let ours = located(ours, at);
+            *callee = helper(at, quote!(same_function), quote!(#callee, #ours));
         }
     }
 }
@@ -208,6 +285,8 @@ fn unknown_method(name: &str, on_iterator: bool) -> String {
             ADAPTERS.join(", "),
             CONSUMERS.join(", "),
         ),
-        _ => format!("`{name}` is neither built in nor a method of this protocol: define it inside the protocol"),
+        _ => format!(
+            "`{name}` is neither built in nor a method of this protocol: define it inside the protocol"
+        ),
     }
 }

@@ -8,7 +8,8 @@ use syn::{BinOp, Expr, Ident, Lit, Pat, UnOp};
 use super::{Body, Position, Surroundings, bare, helper, near, node, optional, span_of};
 use crate::data::{member_name, type_of};
 
-const LEAVES_LOOP: &str = "which turn leaves the loop would depend on the order: use `any` or `all`";
+const LEAVES_LOOP: &str =
+    "which turn leaves the loop would depend on the order: use `any` or `all`";
 
 impl Body<'_> {
     pub(super) fn value(&mut self, expr: &mut Expr) -> TokenStream {
@@ -169,7 +170,9 @@ impl Body<'_> {
     fn arm(&mut self, arm: &mut syn::Arm) -> TokenStream {
         self.within(self.surroundings, |this| {
             let (pattern, guard) = match &mut arm.pat {
-                Pat::Guard(guarded) => (this.pattern(&mut guarded.pat), Some(this.value(&mut guarded.guard))),
+                Pat::Guard(guarded) => {
+                    (this.pattern(&mut guarded.pat), Some(this.value(&mut guarded.guard)))
+                }
                 pattern => (this.pattern(pattern), None),
             };
             let (guard, body) = (optional(guard), this.value(&mut arm.body));
@@ -187,15 +190,25 @@ impl Body<'_> {
             self.check_target(&binary.left, false);
         }
         let (a, b) = (self.value(&mut binary.left), self.value(&mut binary.right));
-        let (left, right, at) = (bare(&binary.left).clone(), bare(&binary.right).clone(), near(binary.op));
+        let (left, right, at) =
+            (bare(&binary.left).clone(), bare(&binary.right).clone(), near(binary.op));
         let mut replacement = None;
         let op = match symbol {
             "&&" => quote!(And),
             "||" => quote!(Or),
             "+" | "-" | "*" | "/" | "%" => {
-                let name = ["Add", "Sub", "Mul", "Div", "Rem"]["+-*/%".find(symbol).expect("just matched")];
-                let function = format_ident!("{}{}", name.to_lowercase(), if compound.is_some() { "_assign" } else { "" });
-                let operands = if compound.is_some() { quote_spanned!(at=> #right, &mut #left) } else { quote!(#left, #right) };
+                let name = ["Add", "Sub", "Mul", "Div", "Rem"]
+                    ["+-*/%".find(symbol).expect("just matched")];
+                let function = format_ident!(
+                    "{}{}",
+                    name.to_lowercase(),
+                    if compound.is_some() { "_assign" } else { "" }
+                );
+                let operands = if compound.is_some() {
+                    quote_spanned!(at=> #right, &mut #left)
+                } else {
+                    quote!(#left, #right)
+                };
                 replacement = Some(helper(at, quote!(arith::#function), operands));
                 let name = format_ident!("{name}");
                 quote!(Arith(__q::ir::Arith::#name))
@@ -205,14 +218,25 @@ impl Body<'_> {
                 if compound.is_none() {
                     self.check(&mut binary.left, quote!(logical));
                 }
-                format_ident!("{}", ["StrictAnd", "StrictOr", "Differs"]["&|^".find(symbol).expect("just matched")]).to_token_stream()
+                format_ident!(
+                    "{}",
+                    ["StrictAnd", "StrictOr", "Differs"]["&|^".find(symbol).expect("just matched")]
+                )
+                .to_token_stream()
             }
-            "<<" | ">>" => return (self.refuse(binary.op, "a protocol has no shifts: multiply or divide"), None),
+            "<<" | ">>" => {
+                return (
+                    self.refuse(binary.op, "a protocol has no shifts: multiply or divide"),
+                    None,
+                );
+            }
             _ => {
                 // Both sides of one type means that only the derived comparison can apply.
                 let by_order = !matches!(binary.op, BinOp::Eq(_) | BinOp::Ne(_));
                 let function = if by_order { quote!(compare) } else { quote!(equal) };
-                replacement = self.is_twin.then(|| helper(at, function, quote_spanned!(at=> &(#left), &(#right))));
+                replacement = self
+                    .is_twin
+                    .then(|| helper(at, function, quote_spanned!(at=> &(#left), &(#right))));
                 let name = match symbol {
                     "==" => quote!(Eq),
                     "<" => quote!(Lt),
@@ -220,7 +244,11 @@ impl Body<'_> {
                     ">" => quote!(Gt),
                     _ => quote!(Ge),
                 };
-                if symbol == "!=" { quote!(Differs) } else { quote!(Compare(__q::ir::Compare::#name)) }
+                if symbol == "!=" {
+                    quote!(Differs)
+                } else {
+                    quote!(Compare(__q::ir::Compare::#name))
+                }
             }
         };
         let op = quote!(__q::syntax::Binary::#op);
@@ -241,14 +269,23 @@ impl Body<'_> {
                 Expr::Index(_) => return,
                 Expr::Path(path) => {
                     let name = path.path.get_ident().map(|name| name.unraw().to_string());
-                    let declared = self.variables.iter().rposition(|variable| Some(variable) == name.as_ref());
-                    if !is_flag && declared.zip(self.surroundings.outside_loop).is_some_and(|(at, outer)| at < outer) {
+                    let declared =
+                        self.variables.iter().rposition(|variable| Some(variable) == name.as_ref());
+                    if !is_flag
+                        && declared
+                            .zip(self.surroundings.outside_loop)
+                            .is_some_and(|(at, outer)| at < outer)
+                    {
                         self.errors.add(target, "every turn of the loop writes this, so their order could matter: \
                             write to a map at the loop's element, insert into a set, or use `any`, `all` or `max`");
                     }
                     return;
                 }
-                _ => return self.errors.add(target, "assign to one variable, field or entry at a time"),
+                _ => {
+                    return self
+                        .errors
+                        .add(target, "assign to one variable, field or entry at a time");
+                }
             };
         }
     }
@@ -257,20 +294,38 @@ impl Body<'_> {
 pub(super) fn is_literal(expr: &Expr) -> bool {
     match expr {
         Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Bool(_)),
-        Expr::Unary(unary) => matches!(unary.op, UnOp::Neg(_)) && matches!(&*unary.expr, Expr::Lit(_)) && is_literal(&unary.expr),
+        Expr::Unary(unary) => {
+            matches!(unary.op, UnOp::Neg(_))
+                && matches!(&*unary.expr, Expr::Lit(_))
+                && is_literal(&unary.expr)
+        }
         _ => false,
     }
 }
 
 fn advice(expr: &Expr) -> &'static str {
     match expr {
-        Expr::While(_) | Expr::Loop(_) => "a step cannot loop without bound: use `for` over a set, or make each turn an action",
+        Expr::While(_) | Expr::Loop(_) => {
+            "a step cannot loop without bound: use `for` over a set, or make each turn an action"
+        }
         Expr::Break(_) => LEAVES_LOOP,
-        Expr::Block(_) | Expr::ForLoop(_) | Expr::Continue(_) => "a protocol has no labels: use a function and `return`",
-        Expr::Closure(_) => "write a closure where it is used, or make it a function of the protocol",
-        Expr::Array(_) | Expr::Repeat(_) => "a protocol has no arrays: use a `Map`, a tuple or `Set::from([…])`",
-        Expr::Lit(_) => "a protocol's literals are integers and booleans: for names use an enum or a `#[sort]`",
-        Expr::Range(_) => "give a range both its ends, and use it at once with `for`, `all`, `any` or `contains`",
-        _ => "a protocol cannot use this kind of expression: see the language reference for what it can",
+        Expr::Block(_) | Expr::ForLoop(_) | Expr::Continue(_) => {
+            "a protocol has no labels: use a function and `return`"
+        }
+        Expr::Closure(_) => {
+            "write a closure where it is used, or make it a function of the protocol"
+        }
+        Expr::Array(_) | Expr::Repeat(_) => {
+            "a protocol has no arrays: use a `Map`, a tuple or `Set::from([…])`"
+        }
+        Expr::Lit(_) => {
+            "a protocol's literals are integers and booleans: for names use an enum or a `#[sort]`"
+        }
+        Expr::Range(_) => {
+            "give a range both its ends, and use it at once with `for`, `all`, `any` or `contains`"
+        }
+        _ => {
+            "a protocol cannot use this kind of expression: see the language reference for what it can"
+        }
     }
 }

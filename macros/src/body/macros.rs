@@ -7,8 +7,7 @@ use syn::{Expr, LitStr, Macro, Pat, Stmt, Token};
 
 use super::{Body, Position, near, node, optional, span_of, text_of};
 
-const MISPLACED_REQUIRE: &str =
-    "`require!` cannot be reached from a property, a closure or a loop: yield a `bool` there, and require that";
+const MISPLACED_REQUIRE: &str = "`require!` cannot be reached from a property, a closure or a loop: yield a `bool` there, and require that";
 
 impl Body<'_> {
     /// The expansion and its description, unless the call is refused.
@@ -23,7 +22,10 @@ impl Body<'_> {
                     return None;
                 }
                 let node = self.within(self.surroundings, |this| this.value(&mut condition));
-                (quote_spanned!(at=> if #condition {} else { #refusal }), quote!(Require(#node, #text)))
+                (
+                    quote_spanned!(at=> if #condition {} else { #refusal }),
+                    quote!(Require(#node, #text)),
+                )
             }
             "implies" => {
                 let (mut operands, rest) = self.arguments(call, 2)?;
@@ -41,17 +43,23 @@ impl Body<'_> {
                 let (scrutinee, pattern) = self.errors.keep(call.parse_body_with(parse_matches))?;
                 let mut choice: Expr = syn::parse_quote_spanned!(at=> match #scrutinee { #pattern => true, _ => false });
                 let node = self.value(&mut choice);
-                (quote_spanned!(at=> (#choice)), quote!(Block(::std::vec![], ::core::option::Option::Some(#node))))
+                (
+                    quote_spanned!(at=> (#choice)),
+                    quote!(Block(::std::vec![], ::core::option::Option::Some(#node))),
+                )
             }
             "assert" | "assert_eq" | "assert_ne" => {
-                let (operands, message) = self.arguments(call, if name == "assert" { 1 } else { 2 })?;
+                let (operands, message) =
+                    self.arguments(call, if name == "assert" { 1 } else { 2 })?;
                 let mut condition: Expr = match &operands[..] {
                     [a, b] if name == "assert_eq" => syn::parse_quote_spanned!(at=> (#a) == (#b)),
                     [a, b] => syn::parse_quote_spanned!(at=> (#a) != (#b)),
                     _ => operands[0].clone(),
                 };
-                let (holds, (panic, failure)) = (self.value(&mut condition), self.panic(call, message));
-                let (nothing, failure) = (node(&span, quote!(Tuple(::std::vec![]))), node(&span, failure));
+                let (holds, (panic, failure)) =
+                    (self.value(&mut condition), self.panic(call, message));
+                let (nothing, failure) =
+                    (node(&span, quote!(Tuple(::std::vec![]))), node(&span, failure));
                 (
                     quote_spanned!(at=> if #condition {} else { #panic }),
                     quote!(If(#holds, #nothing, ::core::option::Option::Some(#failure))),
@@ -60,7 +68,8 @@ impl Body<'_> {
             "panic" | "unreachable" => self.panic(call, call.tokens.clone()),
             _ => {
                 let usable = "require!, implies!, matches!, assert!, assert_eq!, assert_ne!, panic! and unreachable!";
-                self.errors.add(&call.path, format!("a protocol cannot use this macro: it has {usable}"));
+                self.errors
+                    .add(&call.path, format!("a protocol cannot use this macro: it has {usable}"));
                 return None;
             }
         };
@@ -69,7 +78,8 @@ impl Body<'_> {
 
     /// Expands `require!(let pattern = value)`, whose names last for the rest of the block.
     pub(super) fn require_let(&mut self, call: &Macro) -> Option<(Stmt, TokenStream)> {
-        let starts_with_let = call.tokens.clone().into_iter().next().is_some_and(|t| t.to_string() == "let");
+        let starts_with_let =
+            call.tokens.clone().into_iter().next().is_some_and(|t| t.to_string() == "let");
         if name_of(call) != "require" || !starts_with_let {
             return None;
         }
@@ -80,7 +90,10 @@ impl Body<'_> {
         let node = self.expr(&mut condition, Position::Value);
         let Expr::Let(syn::ExprLet { pat, expr, .. }) = condition else { return None };
         let expansion = quote_spanned!(near(&call.path)=> let (#pat) = (#expr) else { #refusal });
-        Some((Stmt::Expr(Expr::Verbatim(expansion), Some(Default::default())), quote!(Require(#node, #text))))
+        Some((
+            Stmt::Expr(Expr::Verbatim(expansion), Some(Default::default())),
+            quote!(Require(#node, #text)),
+        ))
     }
 
     /// The condition, the code that refuses the step, and the condition as text.
@@ -111,7 +124,8 @@ impl Body<'_> {
 
     fn panic(&self, call: &Macro, message: TokenStream) -> (TokenStream, TokenStream) {
         let text = format!("`{}`", text_of(call));
-        let message = if self.is_twin || message.is_empty() { quote!("{}", #text) } else { message };
+        let message =
+            if self.is_twin || message.is_empty() { quote!("{}", #text) } else { message };
         (quote_spanned!(near(&call.path)=> ::core::panic!(#message)), quote!(Panic(#text)))
     }
 }

@@ -50,7 +50,15 @@ enum Position {
 impl<'a> Body<'a> {
     pub fn new(is_twin: bool, functions: &'a [Function], errors: &'a mut Errors) -> Self {
         let (variables, slots) = (vec!["self".to_owned()], Vec::new());
-        Self { is_twin, functions, errors, variables, slots, surroundings: Surroundings::default(), facts: Facts::default() }
+        Self {
+            is_twin,
+            functions,
+            errors,
+            variables,
+            slots,
+            surroundings: Surroundings::default(),
+            facts: Facts::default(),
+        }
     }
 
     pub fn block(&mut self, block: &mut Block) -> TokenStream {
@@ -95,7 +103,10 @@ impl<'a> Body<'a> {
                     self.statement(statement)
                 }
             },
-            Stmt::Item(item) => (self.refuse(item, "move this item out of the function, into the protocol's module"), false),
+            Stmt::Item(item) => (
+                self.refuse(item, "move this item out of the function, into the protocol's module"),
+                false,
+            ),
         }
     }
 
@@ -142,15 +153,20 @@ impl<'a> Body<'a> {
 
 /// A call of one of our hidden functions.
 fn helper(span: Span, function: TokenStream, arguments: TokenStream) -> Expr {
-    let function = function.into_iter().map(|mut token| {
+    let function = located(function, span);
+    Expr::Verbatim(quote_spanned!(span=> ::quorate::__private::#function(#arguments)))
+}
+
+fn located(path: TokenStream, span: Span) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
         token.set_span(span);
         token
-    });
-    Expr::Verbatim(quote_spanned!(span=> ::quorate::__private::#(#function)*(#arguments)))
+    };
+    path.into_iter().map(relocate).collect()
 }
 
 /// The place of the user's tokens, for generated code that lints should leave alone.
-fn near(tokens: impl ToTokens) -> Span {
+pub fn near(tokens: impl ToTokens) -> Span {
     let first = tokens.to_token_stream().into_iter().next();
     first.map_or(Span::call_site(), |token| Span::call_site().located_at(token.span()))
 }
@@ -164,7 +180,8 @@ fn bare(expr: &Expr) -> &Expr {
 }
 
 pub fn span_of(tokens: impl ToTokens) -> TokenStream {
-    let spans: Vec<_> = tokens.to_token_stream().into_iter().map(|token: TokenTree| token.span()).collect();
+    let spans: Vec<_> =
+        tokens.to_token_stream().into_iter().map(|token: TokenTree| token.span()).collect();
     let ends = [spans.first().map(Span::start), spans.last().map(Span::end)];
     let [start, end] = ends.map(|at| {
         let (line, column) = at.map_or((0, 0), |at| (at.line as u32, at.column as u32));
@@ -178,7 +195,10 @@ fn node(span: &TokenStream, kind: TokenStream) -> TokenStream {
 }
 
 pub fn optional(tokens: Option<impl ToTokens>) -> TokenStream {
-    tokens.map_or(quote!(::core::option::Option::None), |inner| quote!(::core::option::Option::Some(#inner)))
+    tokens.map_or(
+        quote!(::core::option::Option::None),
+        |inner| quote!(::core::option::Option::Some(#inner)),
+    )
 }
 
 /// The tokens as the user wrote them, on one line.

@@ -100,7 +100,8 @@ impl Body<'_> {
 }
 
 fn constant(path: &Path) -> TokenStream {
-    let is_none = path.segments.last().is_some_and(|last| last.ident == "None" && last.arguments.is_none());
+    let is_none =
+        path.segments.last().is_some_and(|last| last.ident == "None" && last.arguments.is_none());
     if is_none {
         // `None` needs a type, and a variant of the user's may share its name.
         let head = constructor(None, path);

@@ -24,7 +24,12 @@ pub enum Formula {
     /// A variant, a struct or (with no name) a tuple, of the type that its place calls for.
     Make(String, Vec<Formula>),
     /// `matches!(value, variant(fields) if guard)`
-    Matches { value: Box<Formula>, variant: String, fields: Vec<Option<String>>, guard: Box<Formula> },
+    Matches {
+        value: Box<Formula>,
+        variant: String,
+        fields: Vec<Option<String>>,
+        guard: Box<Formula>,
+    },
     Contains(Box<Formula>, Box<Formula>),
     Between(Box<Formula>, Box<[Formula; 3]>),
     Eq(Box<Formula>, Box<Formula>),
@@ -66,7 +71,8 @@ impl Formula {
 
     /// That for no values of the variables do all these literals hold, as an implication.
     pub fn excluding(vars: Vec<(String, String)>, literals: Vec<Formula>) -> Self {
-        let (denied, mut premises): (Vec<_>, Vec<_>) = literals.into_iter().partition(|l| matches!(l, Self::Not(_)));
+        let (denied, mut premises): (Vec<_>, Vec<_>) =
+            literals.into_iter().partition(|l| matches!(l, Self::Not(_)));
         let mut conclusions: Vec<_> = denied.into_iter().map(|literal| !literal).collect();
         if conclusions.is_empty() {
             conclusions.extend(premises.pop().map(|literal| !literal));
@@ -81,9 +87,14 @@ impl Formula {
     /// Whether its only quantifier, if any, is a `forall` around all of it.
     pub fn is_universal(&self) -> bool {
         fn has_quantifier(formula: &mut Formula) -> bool {
-            matches!(formula, Formula::Forall(..) | Formula::Exists(..)) || formula.parts().into_iter().any(has_quantifier)
+            matches!(formula, Formula::Forall(..) | Formula::Exists(..))
+                || formula.parts().into_iter().any(has_quantifier)
         }
-        !has_quantifier(&mut if let Self::Forall(_, body) = self { (**body).clone() } else { self.clone() })
+        !has_quantifier(&mut if let Self::Forall(_, body) = self {
+            (**body).clone()
+        } else {
+            self.clone()
+        })
     }
 
     /// Renames every variable, bound or free.
@@ -92,7 +103,9 @@ impl Formula {
         match self {
             Self::Var(name) => rename(name),
             Self::Matches { fields, .. } => fields.iter_mut().flatten().for_each(rename),
-            Self::Forall(vars, _) | Self::Exists(vars, _) => vars.iter_mut().for_each(|(name, _)| rename(name)),
+            Self::Forall(vars, _) | Self::Exists(vars, _) => {
+                vars.iter_mut().for_each(|(name, _)| rename(name))
+            }
             _ => {}
         }
         self.parts().into_iter().for_each(|part| part.rename(new));
@@ -109,7 +122,9 @@ impl Formula {
             | Self::Lt(a, b)
             | Self::Add(a, b)
             | Self::Implies(a, b) => vec![a, b],
-            Self::Between(ring, elements) => [&mut **ring].into_iter().chain(&mut **elements).collect(),
+            Self::Between(ring, elements) => {
+                [&mut **ring].into_iter().chain(&mut **elements).collect()
+            }
             Self::Make(_, parts) | Self::And(parts) | Self::Or(parts) => parts.iter_mut().collect(),
         }
     }

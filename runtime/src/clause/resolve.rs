@@ -1,7 +1,9 @@
 //! Checks a formula against a model, and gives it both as IR and as Rust.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Arith, Binder, Compare, DataKind, Domain, Expr, IntTy, Kind, Local, Projection, Quantifier, Ty};
+use quorate_dsl::ir::{
+    Arith, Binder, Compare, DataKind, Domain, Expr, IntTy, Kind, Local, Projection, Quantifier, Ty,
+};
 
 use super::Formula;
 use crate::logic::{Term, Type, Var};
@@ -25,12 +27,19 @@ impl Lemma {
 
 impl Formula {
     /// The meaning and the Rust, where each named variable stands for an element of a carrier.
-    pub(super) fn resolve(&self, system: &System, free: &[(String, Var)]) -> Option<(Term, String)> {
+    pub(super) fn resolve(
+        &self,
+        system: &System,
+        free: &[(String, Var)],
+    ) -> Option<(Term, String)> {
         let mut resolver = Resolver { system, names: Vec::new(), next_id: Local::FIRST };
         let mut locals = Vec::new();
         for (name, var) in free {
             let Type::Carrier(carrier) = var.ty else { return None };
-            locals.push((resolver.declare(name, &system.signature.carriers[carrier].ty), var.clone()));
+            locals.push((
+                resolver.declare(name, &system.signature.carriers[carrier].ty),
+                var.clone(),
+            ));
         }
         let resolved = resolver.of_type(self, &Ty::Bool)?;
         Some((system.term(&resolved.expr, &locals), resolved.rust))
@@ -92,22 +101,40 @@ impl Resolver<'_> {
             return self.infer(formula).filter(|resolved| resolved.expr.ty == *ty);
         };
         let data = ty.as_data()?;
-        let (index, variant) = data.variants.iter().find_position(|v| v.name == name && v.fields.len() == fields.len())?;
-        let parts = fields.iter().zip(&variant.fields).map(|(part, field)| self.of_type(part, &field.ty));
-        let (exprs, texts): (Vec<_>, Vec<_>) = parts.map(|part| part.map(|p| (p.expr, p.rust))).collect::<Option<_>>()?;
-        Some(Resolved::new(Expr::new(Kind::Construct(index, exprs), ty.clone()), data.rust(index, &texts)))
+        let (index, variant) = data
+            .variants
+            .iter()
+            .find_position(|v| v.name == name && v.fields.len() == fields.len())?;
+        let parts =
+            fields.iter().zip(&variant.fields).map(|(part, field)| self.of_type(part, &field.ty));
+        let (exprs, texts): (Vec<_>, Vec<_>) =
+            parts.map(|part| part.map(|p| (p.expr, p.rust))).collect::<Option<_>>()?;
+        Some(Resolved::new(
+            Expr::new(Kind::Construct(index, exprs), ty.clone()),
+            data.rust(index, &texts),
+        ))
     }
 
     fn infer(&mut self, formula: &Formula) -> Option<Resolved> {
         Some(match formula {
-            Formula::State => Resolved::new(Expr::new(Kind::Local(Local::STATE), self.system.model.state.clone()), "self".into()),
+            Formula::State => Resolved::new(
+                Expr::new(Kind::Local(Local::STATE), self.system.model.state.clone()),
+                "self".into(),
+            ),
             Formula::Var(name) => self.names.iter().rfind(|(bound, _)| bound == name)?.1.clone(),
             Formula::Bool(truth) => Resolved::new(Expr::bool(*truth), truth.to_string()),
             Formula::Field(base, name) => {
                 let base = self.infer(base)?;
-                let data = base.expr.ty.as_data().filter(|d| matches!(d.kind, DataKind::Struct | DataKind::Tuple))?;
+                let data = base
+                    .expr
+                    .ty
+                    .as_data()
+                    .filter(|d| matches!(d.kind, DataKind::Struct | DataKind::Tuple))?;
                 let step = Projection::Field(0, data.variants[0].position(name)?);
-                Resolved::new(base.expr.clone().project(&step), format!("{}.{}", base.at(Binding::Postfix), identifier(name)))
+                Resolved::new(
+                    base.expr.clone().project(&step),
+                    format!("{}.{}", base.at(Binding::Postfix), identifier(name)),
+                )
             }
             Formula::Index(map, key) => {
                 let map = self.infer(map)?;
@@ -116,19 +143,32 @@ impl Resolver<'_> {
                 let rust = format!("{}[{}]", map.at(Binding::Postfix), key.rust);
                 Resolved::new(map.expr.project(&Projection::Key(key.expr)), rust)
             }
-            Formula::Matches { value, variant, fields, guard } => self.matches(value, variant, fields, guard)?,
+            Formula::Matches { value, variant, fields, guard } => {
+                self.matches(value, variant, fields, guard)?
+            }
             Formula::Contains(set, member) => {
                 let set = self.infer(set)?;
                 let member = self.of_type(member, &set.expr.ty.element()?)?;
-                let rust = format!("{}.contains(&{})", set.at(Binding::Postfix), member.at(Binding::Prefix));
+                let rust = format!(
+                    "{}.contains(&{})",
+                    set.at(Binding::Postfix),
+                    member.at(Binding::Prefix)
+                );
                 Resolved::new(set.expr.contains(member.expr), rust)
             }
             Formula::Between(ring, elements) => {
                 let ring = self.infer(ring)?;
                 let Ty::Ring(sort) = ring.expr.ty else { return None };
-                let [a, b, c] = elements.each_ref().map(|element| self.of_type(element, &Ty::Sort(sort)));
+                let [a, b, c] =
+                    elements.each_ref().map(|element| self.of_type(element, &Ty::Sort(sort)));
                 let (a, b, c) = (a?, b?, c?);
-                let rust = format!("{}.between({}, {}, {})", ring.at(Binding::Postfix), a.rust, b.rust, c.rust);
+                let rust = format!(
+                    "{}.between({}, {}, {})",
+                    ring.at(Binding::Postfix),
+                    a.rust,
+                    b.rust,
+                    c.rust
+                );
                 Resolved::new(Expr::test(Kind::Between(ring.expr, [a.expr, b.expr, c.expr])), rust)
             }
             Formula::Eq(a, b) => self.compare(Compare::Eq, "==", a, b)?,
@@ -139,7 +179,11 @@ impl Resolver<'_> {
                     Formula::Lt(a, b) => self.compare(Compare::Lt, ">=", a, b)?,
                     _ => {
                         let inner = self.of_type(inner, &Ty::Bool)?;
-                        Resolved { rust: format!("!{}", inner.at(Binding::Prefix)), binding: Binding::Prefix, ..inner }
+                        Resolved {
+                            rust: format!("!{}", inner.at(Binding::Prefix)),
+                            binding: Binding::Prefix,
+                            ..inner
+                        }
                     }
                 };
                 Resolved { expr: denied.expr.negate(), ..denied }
@@ -150,52 +194,97 @@ impl Resolver<'_> {
                 let (a, b) = (self.of_type(a, &Ty::Bool)?, self.of_type(b, &Ty::Bool)?);
                 Resolved::new(a.expr.implies(b.expr), format!("implies!({}, {})", a.rust, b.rust))
             }
-            Formula::Forall(vars, body) => self.quantifier(Quantifier::Forall, "forall", vars, body)?,
-            Formula::Exists(vars, body) => self.quantifier(Quantifier::Exists, "exists", vars, body)?,
+            Formula::Forall(vars, body) => {
+                self.quantifier(Quantifier::Forall, "forall", vars, body)?
+            }
+            Formula::Exists(vars, body) => {
+                self.quantifier(Quantifier::Exists, "exists", vars, body)?
+            }
             Formula::Int(_) | Formula::Add(..) | Formula::Make(..) => return None,
         })
     }
 
     fn junction(&mut self, parts: &[Formula], binding: Binding) -> Option<Resolved> {
         let is_and = binding == Binding::And;
-        let parts: Vec<_> = parts.iter().map(|part| self.of_type(part, &Ty::Bool)).collect::<Option<_>>()?;
+        let parts: Vec<_> =
+            parts.iter().map(|part| self.of_type(part, &Ty::Bool)).collect::<Option<_>>()?;
         let joined = parts.into_iter().reduce(|a, b| {
-            let rust = format!("{} {} {}", a.at(binding), if is_and { "&&" } else { "||" }, b.at(binding));
-            Resolved { expr: if is_and { a.expr.and(b.expr) } else { a.expr.or(b.expr) }, rust, binding }
+            let rust =
+                format!("{} {} {}", a.at(binding), if is_and { "&&" } else { "||" }, b.at(binding));
+            Resolved {
+                expr: if is_and { a.expr.and(b.expr) } else { a.expr.or(b.expr) },
+                rust,
+                binding,
+            }
         });
         joined.or_else(|| self.infer(&Formula::Bool(is_and)))
     }
 
-    fn quantifier(&mut self, quantifier: Quantifier, word: &str, vars: &[(String, String)], body: &Formula) -> Option<Resolved> {
+    fn quantifier(
+        &mut self,
+        quantifier: Quantifier,
+        word: &str,
+        vars: &[(String, String)],
+        body: &Formula,
+    ) -> Option<Resolved> {
         let (depth, carriers) = (self.names.len(), &self.system.signature.carriers);
         let mut locals = Vec::new();
         for (name, ty) in vars {
-            locals.push(self.declare(name, &carriers.iter().find(|carrier| carrier.ty.to_string() == *ty)?.ty));
+            locals.push(
+                self.declare(
+                    name,
+                    &carriers.iter().find(|carrier| carrier.ty.to_string() == *ty)?.ty,
+                ),
+            );
         }
         let body = self.of_type(body, &Ty::Bool)?;
         self.names.truncate(depth);
-        let bind = |body, local| Expr::test(Kind::Quantify(quantifier, Binder { local, domain: Domain::All }, body));
+        let bind = |body, local| {
+            Expr::test(Kind::Quantify(quantifier, Binder { local, domain: Domain::All }, body))
+        };
         // A closure of a quantifier takes eight parameters at most.
         let rust = vars.chunks(8).rev().fold(body.rust, |body, vars| {
-            format!("{word}(|{}| {body})", vars.iter().map(|(name, ty)| format!("{name}: {ty}")).join(", "))
+            format!(
+                "{word}(|{}| {body})",
+                vars.iter().map(|(name, ty)| format!("{name}: {ty}")).join(", ")
+            )
         });
         Some(Resolved::new(locals.into_iter().rev().fold(body.expr, bind), rust))
     }
 
-    fn matches(&mut self, value: &Formula, name: &str, fields: &[Option<String>], guard: &Formula) -> Option<Resolved> {
+    fn matches(
+        &mut self,
+        value: &Formula,
+        name: &str,
+        fields: &[Option<String>],
+        guard: &Formula,
+    ) -> Option<Resolved> {
         let value = self.infer(value)?;
         let data = value.expr.ty.as_data()?.clone();
-        let index = data.variants.iter().position(|v| v.name == name && v.fields.len() == fields.len())?;
+        let index =
+            data.variants.iter().position(|v| v.name == name && v.fields.len() == fields.len())?;
         let depth = self.names.len();
         for (position, name) in fields.iter().enumerate() {
             let expr = value.expr.clone().project(&Projection::Field(index, position));
-            let bound = name.as_ref().map(|name| (name.clone(), Resolved { expr, rust: format!("*{name}"), binding: Binding::Prefix }));
+            let bound = name.as_ref().map(|name| {
+                (
+                    name.clone(),
+                    Resolved { expr, rust: format!("*{name}"), binding: Binding::Prefix },
+                )
+            });
             self.names.extend(bound);
         }
         let condition = self.of_type(guard, &Ty::Bool)?;
         self.names.truncate(depth);
-        let pattern = data.rust(index, &fields.iter().map(|name| name.clone().unwrap_or("_".into())).collect_vec());
-        let guard = if *guard == Formula::Bool(true) { String::new() } else { format!(" if {}", condition.rust) };
+        let pattern = data.rust(
+            index,
+            &fields.iter().map(|name| name.clone().unwrap_or("_".into())).collect_vec(),
+        );
+        let guard = if *guard == Formula::Bool(true) {
+            String::new()
+        } else {
+            format!(" if {}", condition.rust)
+        };
         let rust = format!("matches!(&{}, {pattern}{guard})", value.at(Binding::Prefix));
         Some(Resolved::new(value.expr.is(index).and(condition.expr), rust))
     }
@@ -204,8 +293,13 @@ impl Resolver<'_> {
         let (mut left, mut right) = (Vec::new(), Vec::new());
         let (a, b) = if self.summands(a, &mut left).and(self.summands(b, &mut right)).is_some() {
             // `Nat` and `Int` cannot overflow in a proof, and `Int` holds any other integer.
-            let types = left.iter().chain(&right).filter(|term| !is_constant(term)).map(|term| &term.expr.ty);
-            let is_single = left.len() + right.len() == 2 && !left.iter().chain(&right).any(is_constant);
+            let types = left
+                .iter()
+                .chain(&right)
+                .filter(|term| !is_constant(term))
+                .map(|term| &term.expr.ty);
+            let is_single =
+                left.len() + right.len() == 2 && !left.iter().chain(&right).any(is_constant);
             let is_negative = |term: &Resolved| term.rust.starts_with('-');
             let keeps_type = types.clone().all_equal()
                 && (is_single || types.clone().all(|ty| *ty == Ty::Int(IntTy::NAT)))
@@ -222,9 +316,13 @@ impl Resolver<'_> {
 
     fn summands(&mut self, formula: &Formula, summands: &mut Vec<Resolved>) -> Option<()> {
         match formula {
-            Formula::Add(a, b) => return self.summands(a, summands).and(self.summands(b, summands)),
-            Formula::Int(n) => summands.push(Resolved::new(Expr::int((*n).into(), &Ty::Int(IntTy::INT)), n.to_string())),
-            _ => summands.push(self.infer(formula).filter(|term| matches!(term.expr.ty, Ty::Int(_)))?),
+            Formula::Add(a, b) => {
+                return self.summands(a, summands).and(self.summands(b, summands));
+            }
+            Formula::Int(n) => summands
+                .push(Resolved::new(Expr::int((*n).into(), &Ty::Int(IntTy::INT)), n.to_string())),
+            _ => summands
+                .push(self.infer(formula).filter(|term| matches!(term.expr.ty, Ty::Int(_)))?),
         }
         Some(())
     }

@@ -33,14 +33,29 @@ enum Sizes {
 impl<'a> Unrolling<'a> {
     fn new(system: &'a System, transitions: &'a Transitions, budget: &'a Budget) -> Self {
         let oracle = Oracle::new(system, budget);
-        Self { system, transitions, oracle, copies: Vec::new(), path: vec![transitions.initial.clone()] }
+        Self {
+            system,
+            transitions,
+            oracle,
+            copies: Vec::new(),
+            path: vec![transitions.initial.clone()],
+        }
     }
 
     fn extend(&mut self) {
-        let own = self.system.actions.iter().flat_map(Step::params).chain(self.transitions.taken.iter().cloned());
-        let mut copies: FxHashMap<_, _> = own.map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect();
+        let own = self
+            .system
+            .actions
+            .iter()
+            .flat_map(Step::params)
+            .chain(self.transitions.taken.iter().cloned());
+        let mut copies: FxHashMap<_, _> =
+            own.map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect();
         for (old, new) in &self.transitions.next {
-            copies.insert(old.clone(), self.copies.last().map_or(old, |previous| &previous[new]).clone());
+            copies.insert(
+                old.clone(),
+                self.copies.last().map_or(old, |previous| &previous[new]).clone(),
+            );
             copies.insert(new.clone(), new.fresh_copy());
         }
         self.path.push(self.transitions.relation.rename(&copies));
@@ -48,29 +63,54 @@ impl<'a> Unrolling<'a> {
     }
 
     /// A run of exactly `length` calls that breaks the goal.
-    fn violation(&mut self, goal: &Goal, length: usize, sizes: Sizes) -> Result<Option<Trace>, Stopped> {
+    fn violation(
+        &mut self,
+        goal: &Goal,
+        length: usize,
+        sizes: Sizes,
+    ) -> Result<Option<Trace>, Stopped> {
         while self.copies.len() < length {
             self.extend();
         }
         // Each way has the number of steps that are completed, and the action that panics after them.
         let mut ways = vec![match length {
             0 => (1, None, !Term::all(goal.state_facts().cloned())),
-            _ => (length + 1, None, self.transitions.broken_by_step(goal).rename(&self.copies[length - 1])),
+            _ => (
+                length + 1,
+                None,
+                self.transitions.broken_by_step(goal).rename(&self.copies[length - 1]),
+            ),
         }];
         for requirement in &goal.requirements {
             let broken = !requirement.formula.clone();
             match (requirement.form, length) {
                 (Form::Start, 0) => ways.push((0, None, broken)),
-                (Form::Call(action), 1..) => ways.push((length, Some(action), broken.rename(&self.copies[length - 1]))),
+                (Form::Call(action), 1..) => {
+                    ways.push((length, Some(action), broken.rename(&self.copies[length - 1])))
+                }
                 _ => {}
             }
         }
-        for (completed, panicking, broken) in ways.into_iter().filter(|(.., broken)| !broken.is(false)) {
+        for (completed, panicking, broken) in
+            ways.into_iter().filter(|(.., broken)| !broken.is(false))
+        {
             let query = [&self.path[..completed], &[broken]].concat();
-            let answer = if sizes == Sizes::All { self.oracle.decide(&query)? } else { self.oracle.guess(&query)? };
+            let answer = if sizes == Sizes::All {
+                self.oracle.decide(&query)?
+            } else {
+                self.oracle.guess(&query)?
+            };
             if answer == Answer::Sat {
-                let own = self.system.actions.iter().flat_map(Step::params).chain(self.transitions.taken.iter().cloned());
-                let copies = self.copies[..length].iter().cartesian_product(own.collect_vec()).map(|(c, s)| c[&s].clone());
+                let own = self
+                    .system
+                    .actions
+                    .iter()
+                    .flat_map(Step::params)
+                    .chain(self.transitions.taken.iter().cloned());
+                let copies = self.copies[..length]
+                    .iter()
+                    .cartesian_product(own.collect_vec())
+                    .map(|(c, s)| c[&s].clone());
                 let symbols = self.system.init.params().into_iter().chain(copies).collect_vec();
                 let structure = self.oracle.smallest(&query, &symbols)?;
                 return Ok(Some(self.trace(&structure, length, panicking)));
@@ -82,10 +122,17 @@ impl<'a> Unrolling<'a> {
     fn trace(&self, structure: &Structure, length: usize, panicking: Option<usize>) -> Trace {
         let signature = &self.system.signature;
         let arguments = |step: &Step, copies: &FxHashMap<_, _>| -> Vec<Value> {
-            step.arguments.iter().map(|layout| layout.rename(copies).read(signature, structure)).collect()
+            step.arguments
+                .iter()
+                .map(|layout| layout.rename(copies).read(signature, structure))
+                .collect()
         };
         let call = |(position, copies): (usize, &FxHashMap<Symbol, Symbol>)| {
-            let taken = self.transitions.taken.iter().position(|flag| structure.get(&copies[flag], &[]) != 0);
+            let taken = self
+                .transitions
+                .taken
+                .iter()
+                .position(|flag| structure.get(&copies[flag], &[]) != 0);
             let action = panicking.filter(|_| position + 1 == length).or(taken).unwrap_or(0);
             Call { action, arguments: arguments(&self.system.actions[action], copies) }
         };
@@ -96,7 +143,12 @@ impl<'a> Unrolling<'a> {
         }
     }
 
-    fn first_violation(&mut self, goals: &[Goal], length: u32, sizes: Sizes) -> Result<Option<Evidence>, Stopped> {
+    fn first_violation(
+        &mut self,
+        goals: &[Goal],
+        length: u32,
+        sizes: Sizes,
+    ) -> Result<Option<Evidence>, Stopped> {
         for (index, goal) in goals.iter().enumerate() {
             if let Some(trace) = self.violation(goal, length as usize, sizes)? {
                 return Ok(Some(Evidence::Violation(index, trace)));
@@ -109,8 +161,13 @@ impl<'a> Unrolling<'a> {
 /// A run that ends after `init`, or `None` if there is no initial state.
 pub fn some_start(system: &System, budget: &Budget) -> Result<Option<Trace>, Stopped> {
     let transitions = Transitions::new(system);
-    let never = crate::lower::Requirement { name: "", form: Form::State, formula: Term::bool(false) };
-    Unrolling::new(system, &transitions, budget).violation(&Goal { name: "", requirements: vec![never] }, 0, Sizes::All)
+    let never =
+        crate::lower::Requirement { name: "", form: Form::State, formula: Term::bool(false) };
+    Unrolling::new(system, &transitions, budget).violation(
+        &Goal { name: "", requirements: vec![never] },
+        0,
+        Sizes::All,
+    )
 }
 
 impl Search<'_> {
@@ -131,7 +188,11 @@ impl Search<'_> {
     }
 
     pub(super) fn violation_at_start(&self) -> Result<Option<Evidence>, Stopped> {
-        Unrolling::new(self.system, &self.transitions, self.budget).first_violation(self.goals, 0, Sizes::All)
+        Unrolling::new(self.system, &self.transitions, self.budget).first_violation(
+            self.goals,
+            0,
+            Sizes::All,
+        )
     }
 
     /// Looks only at the sizes that the search has met, and gives up silently.

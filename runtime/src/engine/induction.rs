@@ -39,7 +39,11 @@ impl Search<'_> {
     pub fn cti(&mut self, goal: usize, lemmas: &[Lemma]) -> Result<Option<Cti>, Stopped> {
         let (system, hypotheses) = (self.system, self.hypotheses(lemmas));
         let mut found = Vec::new();
-        for (requirement, (index, action)) in self.goals[goal].requirements.iter().cartesian_product(system.actions.iter().enumerate()) {
+        for (requirement, (index, action)) in self.goals[goal]
+            .requirements
+            .iter()
+            .cartesian_product(system.actions.iter().enumerate())
+        {
             let broken = !requirement.formula.clone();
             let breach = match requirement.form {
                 Form::State => vec![action.relation(), broken.rename(&action.changes)],
@@ -50,29 +54,48 @@ impl Search<'_> {
             let query = [hypotheses.clone(), breach].concat();
             match self.step.decide(&query) {
                 Ok(Answer::Sat) => {
-                    let symbols = system.state.symbols().cloned().chain(action.params()).collect_vec();
+                    let symbols =
+                        system.state.symbols().cloned().chain(action.params()).collect_vec();
                     found.push((index, self.step.smallest(&query, &symbols)?));
                 }
                 Err(why) if found.is_empty() => return Err(why),
                 _ => {}
             }
         }
-        let smallest = found.into_iter().min_by_key(|(_, structure)| structure.sizes.iter().sum::<u32>());
+        let smallest =
+            found.into_iter().min_by_key(|(_, structure)| structure.sizes.iter().sum::<u32>());
         Ok(smallest.map(|(action, structure)| {
             let read = |layout: &crate::lower::Layout| layout.read(&system.signature, &structure);
-            let call = Call { action, arguments: system.actions[action].arguments.iter().map(read).collect() };
-            Cti { instance: system.signature.instance(&structure), state: read(&system.state), call }
+            let call = Call {
+                action,
+                arguments: system.actions[action].arguments.iter().map(read).collect(),
+            };
+            Cti {
+                instance: system.signature.instance(&structure),
+                state: read(&system.state),
+                call,
+            }
         }))
     }
 
     /// A goal that some step can break from a state that meets these hypotheses, with the query.
-    pub(super) fn breach(&mut self, hypotheses: &[Term]) -> Result<Option<(usize, Vec<Term>)>, Stopped> {
-        let breaches = |(index, goal)| self.transitions.breaches(goal).into_iter().map(move |way| (index, [hypotheses, &way].concat()));
+    pub(super) fn breach(
+        &mut self,
+        hypotheses: &[Term],
+    ) -> Result<Option<(usize, Vec<Term>)>, Stopped> {
+        let breaches = |(index, goal)| {
+            self.transitions
+                .breaches(goal)
+                .into_iter()
+                .map(move |way| (index, [hypotheses, &way].concat()))
+        };
         let queries = self.goals.iter().enumerate().flat_map(breaches).collect_vec();
         for certain in [false, true].into_iter().skip(usize::from(!self.step.guesses())) {
             for (goal, query) in &queries {
                 self.progress.0 = *goal;
-                if (if certain { self.step.decide(query) } else { self.step.guess(query) })? == Answer::Sat {
+                if (if certain { self.step.decide(query) } else { self.step.guess(query) })?
+                    == Answer::Sat
+                {
                     return Ok(Some((*goal, query.clone())));
                 }
             }
@@ -134,7 +157,8 @@ impl Search<'_> {
 
     /// What is left of the lemmas that is inductive with the goals and that they depend on.
     fn inductive_part(&mut self, mut lemmas: Vec<Lemma>) -> Result<Option<Vec<Lemma>>, Stopped> {
-        let breaches = self.goals.iter().flat_map(|goal| self.transitions.breaches(goal)).collect_vec();
+        let breaches =
+            self.goals.iter().flat_map(|goal| self.transitions.breaches(goal)).collect_vec();
         'shrink: loop {
             let hypotheses = self.hypotheses(&lemmas);
             let mut used: Vec<usize> = Vec::new();
@@ -152,7 +176,10 @@ impl Search<'_> {
                         continue 'shrink;
                     }
                     (Answer::Unsat(core), _) => {
-                        let new = core.into_iter().filter(|i| *i < lemmas.len() && !used.contains(i)).collect_vec();
+                        let new = core
+                            .into_iter()
+                            .filter(|i| *i < lemmas.len() && !used.contains(i))
+                            .collect_vec();
                         used.extend(new);
                     }
                 }

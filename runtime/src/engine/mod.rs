@@ -33,7 +33,11 @@ pub enum Evidence {
     NotInductive(usize, Box<Cti>),
     /// No goal is violated within this many steps.
     Bounded(u32),
-    Stopped { goal: usize, why: Stopped, learnt: Vec<Lemma> },
+    Stopped {
+        goal: usize,
+        why: Stopped,
+        learnt: Vec<Lemma>,
+    },
 }
 
 pub struct Search<'a> {
@@ -56,8 +60,15 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(system: &'a System, goals: &'a [Goal], walks: &'a Walks, options: &'a Options, budget: &'a Budget) -> Self {
-        let assumed = goals.iter().flat_map(Goal::state_facts).chain(&system.well_formed).cloned().collect();
+    pub fn new(
+        system: &'a System,
+        goals: &'a [Goal],
+        walks: &'a Walks,
+        options: &'a Options,
+        budget: &'a Budget,
+    ) -> Self {
+        let assumed =
+            goals.iter().flat_map(Goal::state_facts).chain(&system.well_formed).cloned().collect();
         Self {
             system,
             options,
@@ -91,7 +102,11 @@ impl<'a> Search<'a> {
     }
 
     fn infer(&mut self, hints: &[Lemma]) -> Result<Evidence, Stopped> {
-        let seen = self.goals.iter().enumerate().find_map(|(g, goal)| Some((g, self.walks.violations.get(goal.name)?)));
+        let seen = self
+            .goals
+            .iter()
+            .enumerate()
+            .find_map(|(g, goal)| Some((g, self.walks.violations.get(goal.name)?)));
         if let Some((goal, trace)) = seen {
             self.searched = true;
             return Ok(Evidence::Violation(goal, self.shorten(goal, trace)));
@@ -112,6 +127,7 @@ impl<'a> Search<'a> {
         let budget = Budget::new(self.options, self.budget.observer);
         match evidence {
             Ok(Evidence::Violation(..)) | Err(Stopped::Cancelled) => evidence,
+            _ if self.options.engine == Some(Engine::Updr) => evidence,
             _ => self.small_violation(&budget, self.depth()).map_or(evidence, Ok),
         }
     }

@@ -21,22 +21,36 @@ pub struct Transitions {
 
 impl Transitions {
     pub fn new(system: &System) -> Self {
-        let pairs = system.state.symbols().cloned().zip(system.next.symbols().cloned()).collect_vec();
-        let is_changed = |(symbol, _): &(Symbol, Symbol)| system.actions.iter().any(|a| a.changes.contains_key(symbol));
+        let pairs =
+            system.state.symbols().cloned().zip(system.next.symbols().cloned()).collect_vec();
+        let is_changed = |(symbol, _): &(Symbol, Symbol)| {
+            system.actions.iter().any(|a| a.changes.contains_key(symbol))
+        };
         let (changed, constant): (Vec<_>, Vec<_>) = pairs.iter().cloned().partition(is_changed);
-        let taken = system.actions.iter().map(|action| Symbol::new(action.name, vec![], Type::Bool)).collect_vec();
+        let taken = system
+            .actions
+            .iter()
+            .map(|action| Symbol::new(action.name, vec![], Type::Bool))
+            .collect_vec();
         let mut parts = vec![Term::any(taken.iter().map(|flag| flag.apply([])))];
         for (action, flag) in system.actions.iter().zip(&taken) {
             parts.push(flag.apply([]).implies(&action.relation()));
         }
         for (old, new) in &changed {
-            let keepers = system.actions.iter().zip(&taken).filter(|(action, _)| !action.changes.contains_key(old));
+            let keepers = system
+                .actions
+                .iter()
+                .zip(&taken)
+                .filter(|(action, _)| !action.changes.contains_key(old));
             let (vars, entry) = old.generic();
             let same = Term::forall(&vars, &new.apply(entry.args.clone()).equals(&entry));
             parts.push(Term::any(keepers.map(|(_, flag)| flag.apply([]))).implies(&same));
         }
         Self {
-            initial: system.init.relation().rename(&pairs.into_iter().map(|(old, new)| (new, old)).collect()),
+            initial: system
+                .init
+                .relation()
+                .rename(&pairs.into_iter().map(|(old, new)| (new, old)).collect()),
             relation: Term::all(parts),
             taken,
             next: changed.into_iter().collect(),
@@ -59,8 +73,14 @@ impl Transitions {
 
     /// The ways in which the goal can be broken from a state, each as a query.
     pub fn breaches(&self, goal: &Goal) -> Vec<Vec<Term>> {
-        let calls = goal.requirements.iter().filter(|requirement| matches!(requirement.form, Form::Call(_)));
-        let ways = [vec![self.relation.clone(), self.broken_by_step(goal)], vec![Term::any(calls.map(|r| !r.formula.clone()))]];
+        let calls = goal
+            .requirements
+            .iter()
+            .filter(|requirement| matches!(requirement.form, Form::Call(_)));
+        let ways = [
+            vec![self.relation.clone(), self.broken_by_step(goal)],
+            vec![Term::any(calls.map(|r| !r.formula.clone()))],
+        ];
         ways.into_iter().filter(|way| way.iter().all(|part| !part.is(false))).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Seeded random runs on the evaluator.
 //!
 //! They supply reachable states, show which actions fire, find shallow bugs, and compare the IR
-//! with the compiled Rust on the way.
+//! with the compiled Rust and with its formulas on the way.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ const CALLS_PER_WALK: usize = 250;
 const CALLS_PER_LONG_WALK: usize = 4000;
 const STARTS_PER_WALK: usize = 30;
 /// How many results of each routine are compared with the compiled Rust, which may be slow.
-const COMPARISONS: usize = 60;
+const COMPARISONS: usize = 40;
 
 #[derive(Default)]
 pub struct Walks {
@@ -27,7 +27,7 @@ pub struct Walks {
     /// The shortest run that was seen to break each goal.
     pub violations: BTreeMap<&'static str, Trace>,
     pub fired: Vec<bool>,
-    /// A routine whose compiled Rust did not do what its IR does.
+    /// A routine whose compiled Rust or formulas did not do what its IR does.
     pub mismatch: Option<&'static str>,
 }
 
@@ -37,6 +37,7 @@ struct Walker<'a> {
     integers: Vec<i128>,
     /// By routine, and by whether it returned.
     compared: BTreeMap<(&'static str, bool), usize>,
+    compares_formulas: bool,
     walks: Walks,
 }
 
@@ -46,11 +47,21 @@ impl Walks {
         let model = &system.model;
         let integers = model.integers().into_iter().chain(1..3).collect();
         let walks = Self { fired: vec![false; model.actions.len()], ..Self::default() };
-        let mut walker = Walker { system, rng: Rng::with_seed(1), integers, compared: BTreeMap::new(), walks };
+        let mut walker = Walker {
+            system,
+            rng: Rng::with_seed(1),
+            integers,
+            compared: BTreeMap::new(),
+            compares_formulas: system.is_finitely_evaluable(),
+            walks,
+        };
         let can_overflow = model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
         for number in 0..WALKS {
             if let Some(trace) = walker.begin().or(start.cloned()) {
-                walker.walk(trace, if can_overflow && number < 4 { CALLS_PER_LONG_WALK } else { CALLS_PER_WALK });
+                walker.walk(
+                    trace,
+                    if can_overflow && number < 4 { CALLS_PER_LONG_WALK } else { CALLS_PER_WALK },
+                );
             }
         }
         walker.walks
@@ -64,7 +75,11 @@ impl Walker<'_> {
             let start = self.arguments(&model.init, &instance, None);
             let result = model.start(&instance, &start);
             self.compare(&model.init, &instance, || start.clone(), &result);
-            matches!(result, Ok(_) | Err(Stop::Panicked { .. })).then(|| Trace { instance: instance.clone(), start, calls: vec![] })
+            matches!(result, Ok(_) | Err(Stop::Panicked { .. })).then(|| Trace {
+                instance: instance.clone(),
+                start,
+                calls: vec![],
+            })
         })
     }
 
@@ -77,13 +92,20 @@ impl Walker<'_> {
         };
         self.visit(&trace, None, &state);
         // Uneven weights let some walks go deep with actions that others would cut short.
-        let choices = (0..model.actions.len()).flat_map(|action| vec![action; 1 << self.rng.u32(0..4)]).collect_vec();
+        let choices = (0..model.actions.len())
+            .flat_map(|action| vec![action; 1 << self.rng.u32(0..4)])
+            .collect_vec();
         for _ in 0..attempts {
             let Some(&index) = self.rng.choice(&choices) else { return };
             let action = &model.actions[index];
             let arguments = self.arguments(&action.routine, &instance, Some(&state));
             let result = action.step(&instance, &state, &arguments);
-            self.compare(&action.routine, &instance, || [vec![state.clone()], arguments.clone()].concat(), &result);
+            self.compare(
+                &action.routine,
+                &instance,
+                || [vec![state.clone()], arguments.clone()].concat(),
+                &result,
+            );
             trace.calls.push(Call { action: index, arguments });
             match result {
                 Ok(next) => {
@@ -101,7 +123,8 @@ impl Walker<'_> {
     }
 
     fn visit(&mut self, trace: &Trace, before: Option<&Value>, state: &Value) {
-        let is_new = before != Some(state) && self.walks.states.insert((trace.instance.clone(), state.clone()));
+        let is_new = before != Some(state)
+            && self.walks.states.insert((trace.instance.clone(), state.clone()));
         for property in &self.system.model.properties {
             let states = match (property.kind, before) {
                 (PropertyKind::State, _) if is_new => vec![state],
@@ -109,23 +132,40 @@ impl Walker<'_> {
                 _ => continue,
             };
             let result = property.holds(&trace.instance, &states).map(Value::Bool);
-            self.compare(&property.routine, &trace.instance, || states.iter().copied().cloned().collect(), &result);
-            broken_goals(property.routine.name, &result).iter().for_each(|goal| self.record(goal, trace));
+            self.compare(
+                &property.routine,
+                &trace.instance,
+                || states.iter().copied().cloned().collect(),
+                &result,
+            );
+            broken_goals(property.routine.name, &result)
+                .iter()
+                .for_each(|goal| self.record(goal, trace));
         }
     }
 
     fn record(&mut self, goal: &'static str, trace: &Trace) {
-        if self.walks.violations.get(goal).is_none_or(|known| trace.calls.len() < known.calls.len()) {
+        if self.walks.violations.get(goal).is_none_or(|known| trace.calls.len() < known.calls.len())
+        {
             self.walks.violations.insert(goal, trace.clone());
         }
     }
 
-    fn compare(&mut self, routine: &Routine, instance: &Instance, inputs: impl FnOnce() -> Vec<Value>, result: &Result<Value, Stop>) {
+    fn compare(
+        &mut self,
+        routine: &Routine,
+        instance: &Instance,
+        inputs: impl FnOnce() -> Vec<Value>,
+        result: &Result<Value, Stop>,
+    ) {
         let count = self.compared.entry((routine.name, result.is_ok())).or_default();
         *count += 1;
         // Later calls start from deeper states, so a few of those are compared too.
-        if (*count <= COMPARISONS || count.is_multiple_of(COMPARISONS))
-            && Ending::predicted(result).is_some_and(|ending| ending != run_compiled(routine, instance, &inputs()))
+        let is_due = *count <= COMPARISONS || count.is_multiple_of(COMPARISONS);
+        let Some(ending) = Ending::predicted(result).filter(|_| is_due) else { return };
+        let inputs = inputs();
+        if ending != run_compiled(routine, instance, &inputs)
+            || (self.compares_formulas && !self.system.agrees(routine, instance, &inputs, &ending))
         {
             self.walks.mismatch.get_or_insert(routine.name);
         }
@@ -136,7 +176,9 @@ impl Walker<'_> {
         for carrier in &self.system.signature.carriers {
             match carrier.ty {
                 Ty::Sort(sort) => {
-                    let size = carrier.fixed_size().unwrap_or([1, 2, 2, 2, 3, 3, 3, 4][self.rng.usize(0..8)]);
+                    let size = carrier
+                        .fixed_size()
+                        .unwrap_or([1, 2, 2, 2, 3, 3, 3, 4][self.rng.usize(0..8)]);
                     instance.sizes.insert(sort, size);
                 }
                 Ty::Quorum(sort) => {
@@ -156,7 +198,12 @@ impl Walker<'_> {
         instance
     }
 
-    fn arguments(&mut self, routine: &Routine, instance: &Instance, state: Option<&Value>) -> Vec<Value> {
+    fn arguments(
+        &mut self,
+        routine: &Routine,
+        instance: &Instance,
+        state: Option<&Value>,
+    ) -> Vec<Value> {
         routine.params.iter().map(|param| self.value(&param.ty, instance, state)).collect()
     }
 
@@ -164,7 +211,9 @@ impl Walker<'_> {
         // A message or a number is most likely to be accepted if it is already somewhere in the state.
         if let (Ty::Data(_) | Ty::Int(_), Some(state), true) = (ty, state, self.rng.bool()) {
             let mut present = Vec::new();
-            state.walk(&self.system.model.state, &mut |own, value| present.extend((own == ty).then(|| value.clone())));
+            state.walk(&self.system.model.state, &mut |own, value| {
+                present.extend((own == ty).then(|| value.clone()))
+            });
             if let Some(value) = self.rng.choice(present) {
                 return value;
             }
@@ -172,11 +221,14 @@ impl Walker<'_> {
         match ty {
             Ty::Never | Ty::Bool => Value::Bool(self.rng.bool()),
             Ty::Int(int) => {
-                let near = self.integers[self.rng.usize(..self.integers.len())].saturating_add(self.rng.i128(-1..=1));
+                let near = self.integers[self.rng.usize(..self.integers.len())]
+                    .saturating_add(self.rng.i128(-1..=1));
                 Value::Int(if int.contains(near) { near } else { 0 })
             }
             Ty::Sort(sort) => Value::Element(self.rng.u32(..instance.size(sort))),
-            Ty::Quorum(sort) => Value::Quorum(self.rng.choice(instance.family(sort)).expect("a family is not empty")),
+            Ty::Quorum(sort) => Value::Quorum(
+                self.rng.choice(instance.family(sort)).expect("a family is not empty"),
+            ),
             Ty::Ring(sort) => {
                 let mut order = (0..instance.size(sort)).collect_vec();
                 self.rng.shuffle(&mut order);
@@ -184,15 +236,24 @@ impl Walker<'_> {
             }
             Ty::Data(data) => {
                 let variant = self.rng.usize(..data.variants.len());
-                Value::data(variant, data.variants[variant].fields.iter().map(|f| self.value(&f.ty, instance, state)))
+                Value::data(
+                    variant,
+                    data.variants[variant]
+                        .fields
+                        .iter()
+                        .map(|f| self.value(&f.ty, instance, state)),
+                )
             }
             Ty::Set(element) => {
                 let draws = [0, 1, 2, 3, 5, 12][self.rng.usize(0..6)];
                 Value::set((0..draws).map(|_| self.value(element, instance, state)))
             }
-            Ty::Map(key, entry) => {
-                Value::map(instance.values(key).into_iter().map(|key| (key, self.value(entry, instance, state))))
-            }
+            Ty::Map(key, entry) => Value::map(
+                instance
+                    .values(key)
+                    .into_iter()
+                    .map(|key| (key, self.value(entry, instance, state))),
+            ),
         }
     }
 }
@@ -208,10 +269,15 @@ fn broken_goals(property: &'static str, result: &Result<Value, Stop>) -> Vec<&'s
 /// Drops the calls that a run does not need in order to break the goal.
 pub fn prune(model: &Model, goal: &str, mut trace: Trace) -> Trace {
     let breaks = |trace: &Trace| match trace.states(model) {
-        (states, Some(stop)) => goal == NO_PANIC && matches!(stop, Stop::Panicked { .. }) && states.len() == trace.calls.len(),
+        (states, Some(stop)) => {
+            goal == NO_PANIC
+                && matches!(stop, Stop::Panicked { .. })
+                && states.len() == trace.calls.len()
+        }
         (states, None) => model.properties.iter().any(|property| {
             property.tail(&states).is_some_and(|last| {
-                let result = property.holds(&trace.instance, &last.iter().collect_vec()).map(Value::Bool);
+                let result =
+                    property.holds(&trace.instance, &last.iter().collect_vec()).map(Value::Bool);
                 broken_goals(property.routine.name, &result).contains(&goal)
             })
         }),

@@ -54,9 +54,13 @@ impl Kernel {
 
     /// Writes the file, and has Lean check it unless it has accepted that very text before.
     pub fn check(&self, source: &Source) -> Result<(PathBuf, Judgement), Error> {
-        let key = blake3::Hasher::new().update(self.toolchain.identity.as_bytes()).update(source.text.as_bytes()).finalize();
+        let key = blake3::Hasher::new()
+            .update(self.toolchain.identity.as_bytes())
+            .update(source.text.as_bytes())
+            .finalize();
         let folder = self.cache.join("certificates").join(&key.to_hex()[..32]);
-        let (file, record) = (folder.join(&source.name).with_added_extension("lean"), folder.join("accepted"));
+        let (file, record) =
+            (folder.join(&source.name).with_added_extension("lean"), folder.join("accepted"));
         write_atomically(&file, &source.text)?;
         if fs_err::read_to_string(&record).is_ok_and(|recorded| recorded == key.to_hex().as_str()) {
             return Ok((file, Judgement::Accepted));
@@ -70,20 +74,38 @@ impl Kernel {
 
     fn run(&self, file: &Path, source: &Source) -> Result<Judgement, Error> {
         let mut command = Command::new(&self.toolchain.program);
-        command.args(["--json", "--tstack=262144"]).arg(file).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let finished = command.spawn()?.controlled_with_output().time_limit(TIME_LIMIT).terminate_for_timeout().wait()?;
+        command
+            .args(["--json", "--tstack=262144"])
+            .arg(file)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let finished = command
+            .spawn()?
+            .controlled_with_output()
+            .time_limit(TIME_LIMIT)
+            .terminate_for_timeout()
+            .wait()?;
         Ok(match finished {
-            Some(output) => judge(source, &String::from_utf8_lossy(&output.stdout), output.status.success()),
-            None => Judgement::Incomplete(format!("Lean did not finish in {} seconds", TIME_LIMIT.as_secs())),
+            Some(output) => {
+                judge(source, &String::from_utf8_lossy(&output.stdout), output.status.success())
+            }
+            None => Judgement::Incomplete(format!(
+                "Lean did not finish in {} seconds",
+                TIME_LIMIT.as_secs()
+            )),
         })
     }
 }
 
 /// Acceptance takes a clean exit, no error, and for each theorem a list of only the standard axioms.
 fn judge(source: &Source, output: &str, exited_cleanly: bool) -> Judgement {
-    let messages = output.lines().filter_map(|line| serde_json::from_str::<Message>(line).ok()).collect_vec();
+    let messages =
+        output.lines().filter_map(|line| serde_json::from_str::<Message>(line).ok()).collect_vec();
     let lines = source.text.lines().collect_vec();
-    let line_of = |message: &Message| lines.get(message.pos.line.wrapping_sub(1)).copied().unwrap_or_default();
+    let line_of = |message: &Message| {
+        lines.get(message.pos.line.wrapping_sub(1)).copied().unwrap_or_default()
+    };
     let describe = |message: &Message| {
         format!("line {}: {}", message.pos.line, message.data.lines().next().unwrap_or_default())
     };
@@ -94,14 +116,21 @@ fn judge(source: &Source, output: &str, exited_cleanly: bool) -> Judgement {
         return Judgement::Incomplete(format!("a tactic failed at {}", describe(error)));
     }
     for theorem in &source.theorems {
-        let answer = messages.iter().find(|message| line_of(message) == format!("#print axioms {theorem}"));
+        let answer =
+            messages.iter().find(|message| line_of(message) == format!("#print axioms {theorem}"));
         let Some(answer) = answer.filter(|_| exited_cleanly) else {
-            return Judgement::Incomplete(format!("Lean stopped before it had vouched for `{theorem}`"));
+            return Judgement::Incomplete(format!(
+                "Lean stopped before it had vouched for `{theorem}`"
+            ));
         };
-        let listed = answer.data.split_once("' depends on axioms: [").and_then(|(_, list)| list.trim_end().strip_suffix(']'));
-        let is_standard = listed.map_or(answer.data.trim_end().ends_with("' does not depend on any axioms"), |list| {
-            list.split(',').all(|axiom| AXIOMS.contains(&axiom.trim()))
-        });
+        let listed = answer
+            .data
+            .split_once("' depends on axioms: [")
+            .and_then(|(_, list)| list.trim_end().strip_suffix(']'));
+        let is_standard = listed
+            .map_or(answer.data.trim_end().ends_with("' does not depend on any axioms"), |list| {
+                list.split(',').all(|axiom| AXIOMS.contains(&axiom.trim()))
+            });
         if !is_standard {
             return Judgement::Rejected(answer.data.clone());
         }
@@ -114,15 +143,25 @@ mod tests {
     use super::*;
 
     fn verdict(answer: Option<&str>, exited_cleanly: bool) -> Judgement {
-        let source = Source { name: "T".into(), text: "#print axioms t\n".into(), theorems: vec!["t".into()] };
-        let line = |data| serde_json::json!({ "severity": "information", "pos": { "line": 1 }, "data": data }).to_string();
+        let source = Source {
+            name: "T".into(),
+            text: "#print axioms t\n".into(),
+            theorems: vec!["t".into()],
+        };
+        let line = |data| {
+            serde_json::json!({ "severity": "information", "pos": { "line": 1 }, "data": data })
+                .to_string()
+        };
         judge(&source, &answer.map(line).unwrap_or_default(), exited_cleanly)
     }
 
     #[test]
     fn only_the_standard_axioms_are_accepted() {
         assert_eq!(verdict(Some("'t' does not depend on any axioms"), true), Judgement::Accepted);
-        assert_eq!(verdict(Some("'t' depends on axioms: [propext,\n Quot.sound]"), true), Judgement::Accepted);
+        assert_eq!(
+            verdict(Some("'t' depends on axioms: [propext,\n Quot.sound]"), true),
+            Judgement::Accepted
+        );
         for axioms in ["propext, sorryAx", "t", "t.native_decide.ax_1_1"] {
             let judgement = verdict(Some(&format!("'t' depends on axioms: [{axioms}]")), true);
             assert!(matches!(judgement, Judgement::Rejected(_)), "{axioms}");
@@ -132,6 +171,9 @@ mod tests {
     #[test]
     fn silence_is_not_success() {
         assert!(matches!(verdict(None, true), Judgement::Incomplete(_)));
-        assert!(matches!(verdict(Some("'t' does not depend on any axioms"), false), Judgement::Incomplete(_)));
+        assert!(matches!(
+            verdict(Some("'t' does not depend on any axioms"), false),
+            Judgement::Incomplete(_)
+        ));
     }
 }

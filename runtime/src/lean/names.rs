@@ -23,14 +23,22 @@ impl Names {
     pub fn fresh(&mut self, wanted: &str) -> String {
         let is_ascii = wanted.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let is_plain = is_ascii && wanted.starts_with(|c: char| c.is_alphabetic() || c == '_');
-        let is_reserved = || KEYWORDS.split_whitespace().chain(RESERVED.split_whitespace()).contains(&wanted);
+        let is_reserved =
+            || KEYWORDS.split_whitespace().chain(RESERVED.split_whitespace()).contains(&wanted);
         let candidate = |number: usize| match (is_plain, subscript(number)) {
             (true, suffix) if number > 1 => format!("{wanted}{suffix}"),
             (true, _) if is_reserved() => format!("{wanted}'"),
             (true, _) => wanted.to_owned(),
-            (false, suffix) => format!("«{}'{}»", wanted.replace(['«', '»'], ""), if number > 1 { &suffix } else { "" }),
+            (false, suffix) => format!(
+                "«{}'{}»",
+                wanted.replace(['«', '»'], ""),
+                if number > 1 { &suffix } else { "" }
+            ),
         };
-        let name = (1..).map(candidate).find(|name| !self.0.contains(name)).expect("numbers do not run out");
+        let name = (1..)
+            .map(candidate)
+            .find(|name| !self.0.contains(name))
+            .expect("numbers do not run out");
         self.0.insert(name.clone());
         name
     }
@@ -41,7 +49,11 @@ impl Names {
 }
 
 fn subscript(number: usize) -> String {
-    number.to_string().chars().filter_map(|digit| char::from_u32('₀' as u32 + digit.to_digit(10)?)).collect()
+    number
+        .to_string()
+        .chars()
+        .filter_map(|digit| char::from_u32('₀' as u32 + digit.to_digit(10)?))
+        .collect()
 }
 
 /// A doc comment at this indentation, with its line break. Lean's comments nest, so both

@@ -53,13 +53,17 @@ impl Printer {
     /// ` (a b : A) (c : B)`
     pub fn binders(named: impl IntoIterator<Item = (String, String)>) -> String {
         let groups = named.into_iter().chunk_by(|(_, ty)| ty.clone());
-        groups.into_iter().map(|(ty, group)| format!(" ({} : {ty})", group.map(|(name, _)| name).join(" "))).collect()
+        groups
+            .into_iter()
+            .map(|(ty, group)| format!(" ({} : {ty})", group.map(|(name, _)| name).join(" ")))
+            .collect()
     }
 
     /// `head` and then the term, on as many lines as it takes.
     pub fn wrapped(&mut self, head: &str, term: &Term) -> String {
         let indent = head.chars().take_while(|&c| c == ' ').count() as isize + 2;
-        let doc = Doc::text(head.to_owned()).append(Doc::line().append(self.doc(term, 0)).nest(indent).group());
+        let doc = Doc::text(head.to_owned())
+            .append(Doc::line().append(self.doc(term, 0)).nest(indent).group());
         format!("{}\n", doc.pretty(WIDTH))
     }
 
@@ -84,12 +88,20 @@ impl Printer {
     pub fn binding<T>(&mut self, vars: &[Var], print: impl FnOnce(&mut Self, String) -> T) -> T {
         let depth = self.bound.len();
         for var in vars {
-            let initial = || self.ty(var.ty).chars().find(char::is_ascii_alphabetic).unwrap_or('x').to_ascii_lowercase();
+            let initial = || {
+                self.ty(var.ty)
+                    .chars()
+                    .find(char::is_ascii_alphabetic)
+                    .unwrap_or('x')
+                    .to_ascii_lowercase()
+            };
             let wanted = if var.name.is_empty() { initial().to_string() } else { var.name.clone() };
             let name = self.names.fresh(if wanted == "s" || wanted == "t" { "x" } else { &wanted });
             self.bound.push((var.clone(), name));
         }
-        let binders = Self::binders(self.bound[depth..].iter().map(|(var, name)| (name.clone(), self.ty(var.ty))));
+        let binders = Self::binders(
+            self.bound[depth..].iter().map(|(var, name)| (name.clone(), self.ty(var.ty))),
+        );
         let result = print(self, binders);
         self.bound.drain(depth..).for_each(|(_, name)| self.names.release(&name));
         result
@@ -115,7 +127,9 @@ impl Printer {
                 let Type::Tag { index, .. } = *ty else { unreachable!("a tag has a tag's type") };
                 atom(format!("{}.{}", self.enums[index].0, self.enums[index].1[*variant]))
             }
-            Op::Var(var) => atom(self.bound.iter().rfind(|(bound, _)| bound == var).expect("it is bound").1.clone()),
+            Op::Var(var) => atom(
+                self.bound.iter().rfind(|(bound, _)| bound == var).expect("it is bound").1.clone(),
+            ),
             Op::Apply(_) => match self.notation(term).expect("every symbol has a name").clone() {
                 Notation::Less => self.infix(args, "<", 50),
                 Notation::Member => self.infix(args, "∈", 50),
@@ -155,22 +169,43 @@ impl Printer {
             }
             Op::Quantifier(quantifier, vars) => self.binding(vars, |this, binders| {
                 let sign = if *quantifier == Quantifier::Forall { '∀' } else { '∃' };
-                (0, Doc::text(format!("{sign}{binders},")).append(Doc::line().append(this.doc(&args[0], 0)).nest(2).group()))
+                (
+                    0,
+                    Doc::text(format!("{sign}{binders},"))
+                        .append(Doc::line().append(this.doc(&args[0], 0)).nest(2).group()),
+                )
             }),
         }
     }
 
     /// Every operand binds more tightly, which settles associativity either way.
     fn infix(&mut self, operands: &[Term], symbol: &str, precedence: u32) -> (u32, Doc) {
-        let operands = operands.iter().map(|operand| self.doc(operand, precedence + 1)).collect_vec();
-        (precedence, Doc::intersperse(operands, Doc::text(format!(" {symbol}")).append(Doc::line())).group())
+        let operands =
+            operands.iter().map(|operand| self.doc(operand, precedence + 1)).collect_vec();
+        (
+            precedence,
+            Doc::intersperse(operands, Doc::text(format!(" {symbol}")).append(Doc::line())).group(),
+        )
     }
 }
 
 /// `if c then a else b` as `(c → a) ∧ (¬ c → b)`, which needs no instance of `Decidable`.
 pub fn as_cases(ite: &Term) -> Term {
     let [condition, then, otherwise] = &ite.args[..] else { unreachable!("`Ite` has three parts") };
-    let case = |condition: Term, result: &Term| Term::raw(Op::Implies, vec![condition, result.clone()]);
-    let denied = if condition.op == Op::Not { condition.args[0].clone() } else { Term::raw(Op::Not, vec![condition.clone()]) };
+    let case =
+        |condition: Term, result: &Term| Term::raw(Op::Implies, vec![condition, result.clone()]);
+    let denied = if condition.op == Op::Not {
+        condition.args[0].clone()
+    } else {
+        Term::raw(Op::Not, vec![condition.clone()])
+    };
     Term::raw(Op::And, vec![case(condition.clone(), then), case(denied, otherwise)])
+}
+
+/// The head of a declaration, its binders and its end, on as many lines as they take.
+pub fn fill(head: &str, binders: &str, end: &str) -> String {
+    let parts = [head].into_iter().chain(binders.split_inclusive(')').map(str::trim)).chain([end]);
+    let doc =
+        Doc::intersperse(parts.map(|part| Doc::text(part.to_owned())), Doc::softline()).nest(4);
+    format!("{}\n", doc.pretty(WIDTH))
 }

@@ -16,22 +16,32 @@ use crate::threads;
 impl Statement<'_> {
     pub fn proof(&self, argument: &Argument, effort: u32) -> Source {
         let mut printer = self.printer.clone();
-        let mut text = String::from("\nsection\nvariable [World]\n\nstructure Invariant (s : State) : Prop where\n");
+        let mut text = String::from(
+            "\nsection\nvariable [World]\n\nstructure Invariant (s : State) : Prop where\n",
+        );
         for (number, conjunct) in argument.invariant.iter().enumerate() {
             text.push_str(&printer.wrapped(&format!("  κ{number} :"), conjunct));
         }
         let numbered = argument.obligations.iter().enumerate().collect_vec();
-        text.extend(threads::map(&numbered, |(number, obligation)| self.lemma(argument, *number, obligation, effort)));
+        text.extend(threads::map(&numbered, |(number, obligation)| {
+            self.lemma(argument, *number, obligation, effort)
+        }));
         self.induction(argument, &mut text);
         text.push_str("\nend\n");
         for (index, goal) in argument.goals.iter().enumerate() {
-            let parts = (0..goal.requirements.len()).map(|r| self.fulfilment(argument, index, r)).collect_vec();
+            let parts = (0..goal.requirements.len())
+                .map(|r| self.fulfilment(argument, index, r))
+                .collect_vec();
             let proof = match &parts[..] {
                 [] => "trivial".into(),
                 [only] => only.clone(),
                 all => format!("⟨{}⟩", all.join(",\n  ")),
             };
-            put!(text, "\ntheorem Theorem.{0} : Claim.{0} :=\n  {proof}\n", self.function(goal.name));
+            put!(
+                text,
+                "\ntheorem Theorem.{0} : Claim.{0} :=\n  {proof}\n",
+                self.function(goal.name)
+            );
         }
         self.source("", &text, &argument.goals.iter().map(|goal| goal.name).collect_vec())
     }
@@ -45,7 +55,13 @@ impl Statement<'_> {
         (0..self.step(action).params().len()).map(|number| format!(" π{number}")).collect()
     }
 
-    fn lemma(&self, argument: &Argument, number: usize, obligation: &Obligation, effort: u32) -> String {
+    fn lemma(
+        &self,
+        argument: &Argument,
+        number: usize,
+        obligation: &Obligation,
+        effort: u32,
+    ) -> String {
         if is_immediate(obligation) {
             return String::new();
         }
@@ -58,29 +74,57 @@ impl Statement<'_> {
         });
         let mut binders = Printer::binders(named.collect_vec());
         let axioms = self.system.axioms().zip(&self.axioms);
-        let mut hypotheses = axioms.map(|(axiom, name)| Hypothesis::new(axiom, format!("World.{name}"))).collect_vec();
+        let mut hypotheses = axioms
+            .map(|(axiom, name)| Hypothesis::new(axiom, format!("World.{name}")))
+            .collect_vec();
         if obligation.action.is_some() {
             binders.push_str(" (s : State) (ι : Invariant s)");
-            hypotheses.extend(obligation.support.iter().map(|fact| Hypothesis::new(fact, conjunct(argument, fact))));
+            hypotheses.extend(
+                obligation
+                    .support
+                    .iter()
+                    .map(|fact| Hypothesis::new(fact, conjunct(argument, fact))),
+            );
         }
         if obligation.takes_step {
-            let relation = obligation.action.map_or("Init".into(), |index| format!("Action.{} s", self.actions[index]));
+            let relation = obligation
+                .action
+                .map_or("Init".into(), |index| format!("Action.{} s", self.actions[index]));
             put!(binders, " (t : State) (η : {relation} t{params})");
-            hypotheses.extend(step.facts().iter().zip(1..).map(|(fact, field)| Hypothesis::new(fact, format!("η.{field}"))));
+            hypotheses.extend(
+                step.facts()
+                    .iter()
+                    .zip(1..)
+                    .map(|(fact, field)| Hypothesis::new(fact, format!("η.{field}"))),
+            );
         }
         let head = format!("δ{number}{binders}");
-        refutation::theorem(&self.system.signature, printer, &head, hypotheses, &obligation.conclusion, effort)
+        refutation::theorem(
+            &self.system.signature,
+            printer,
+            &head,
+            hypotheses,
+            &obligation.conclusion,
+            effort,
+        )
     }
 
     /// The proof of an obligation, where the names that its lemma binds are in scope.
     fn use_of(&self, argument: &Argument, action: Option<usize>, subject: &Subject) -> String {
-        let is_it = |obligation: &&Obligation| obligation.action == action && obligation.subject == *subject;
-        let (number, obligation) = argument.obligations.iter().find_position(is_it).expect("the argument is complete");
+        let is_it = |obligation: &&Obligation| {
+            obligation.action == action && obligation.subject == *subject
+        };
+        let (number, obligation) =
+            argument.obligations.iter().find_position(is_it).expect("the argument is complete");
         if is_immediate(obligation) {
             return conjunct(argument, &obligation.conclusion);
         }
         let before = if action.is_some() { " s ι" } else { "" };
-        format!("δ{number}{}{before}{}", self.params(action), if obligation.takes_step { " t η" } else { "" })
+        format!(
+            "δ{number}{}{before}{}",
+            self.params(action),
+            if obligation.takes_step { " t η" } else { "" }
+        )
     }
 
     /// A proof of `claim t` for each action, from one of `claim` for the state that the action builds.
@@ -90,7 +134,10 @@ impl Statement<'_> {
             let proof = match self.frame(action) {
                 Some(frame) => {
                     let rest = action.facts().len() + 1;
-                    format!("@Eq.subst State ({claim}) {frame} t (Eq.symm η.{rest}) ({})", proof(index))
+                    format!(
+                        "@Eq.subst State ({claim}) {frame} t (Eq.symm η.{rest}) ({})",
+                        proof(index)
+                    )
                 }
                 None => proof(index),
             };
@@ -101,13 +148,27 @@ impl Statement<'_> {
 
     fn induction(&self, argument: &Argument, text: &mut String) {
         let whole = |action| {
-            let parts = argument.invariant.iter().map(|fact| self.use_of(argument, action, &Subject::Conjunct(fact.clone())));
+            let parts = argument
+                .invariant
+                .iter()
+                .map(|fact| self.use_of(argument, action, &Subject::Conjunct(fact.clone())));
             format!("⟨{}⟩", parts.format(", "))
         };
-        put!(text, "\ntheorem Invariant.of_step {{s t : State}} (ι : Invariant s) (σ : Step s t) : Invariant t :=\n  ");
+        put!(
+            text,
+            "\ntheorem Invariant.of_step {{s t : State}} (ι : Invariant s) (σ : Step s t) : Invariant t :=\n  "
+        );
         text.push_str(&self.by_action("Invariant", |action| whole(Some(action))));
-        put!(text, "\n\ntheorem Invariant.of_reachable {{s : State}} (ρ : Reachable s) : Invariant s := by\n  induction ρ with\n");
-        put!(text, "  | @init t{} η => exact {}\n  | step _ σ ι => exact Invariant.of_step ι σ\n", self.params(None), whole(None));
+        put!(
+            text,
+            "\n\ntheorem Invariant.of_reachable {{s : State}} (ρ : Reachable s) : Invariant s := by\n  induction ρ with\n"
+        );
+        put!(
+            text,
+            "  | @init t{} η => exact {}\n  | step _ σ ι => exact Invariant.of_step ι σ\n",
+            self.params(None),
+            whole(None)
+        );
     }
 
     fn fulfilment(&self, argument: &Argument, goal: usize, position: usize) -> String {
@@ -116,7 +177,9 @@ impl Statement<'_> {
         let (binders, proof) = match requirement.form {
             Form::Start => return format!("@fun _{} => {}", self.params(None), proof(None)),
             Form::State => ("s ρ".into(), conjunct(argument, &requirement.formula)),
-            Form::Call(action) => (format!("s{} ρ", self.params(Some(action))), proof(Some(action))),
+            Form::Call(action) => {
+                (format!("s{} ρ", self.params(Some(action))), proof(Some(action)))
+            }
             Form::Step => {
                 let claim = format!("{} s", self.definition(&argument.goals[goal], requirement));
                 ("s t ρ σ".into(), self.by_action(&claim, |action| proof(Some(action))))
@@ -132,5 +195,8 @@ fn is_immediate(obligation: &Obligation) -> bool {
 }
 
 fn conjunct(argument: &Argument, fact: &Term) -> String {
-    format!("ι.κ{}", argument.invariant.iter().position(|own| own == fact).expect("it is in the invariant"))
+    format!(
+        "ι.κ{}",
+        argument.invariant.iter().position(|own| own == fact).expect("it is in the invariant")
+    )
 }

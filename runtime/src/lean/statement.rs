@@ -8,7 +8,7 @@ use quorate_dsl::ir::Ty;
 
 use super::Source;
 use super::names::{Names, doc_comment};
-use super::printer::{Notation, Printer};
+use super::printer::{Notation, Printer, fill};
 use crate::logic::Symbol;
 use crate::lower::{Form, Goal, NO_PANIC, Requirement, Step, System};
 
@@ -43,15 +43,27 @@ impl<'a> Statement<'a> {
         let mut statement = Self {
             system,
             text: String::new(),
-            namespace: format!("Protocol.{}", Names::default().fresh(&model.name.to_upper_camel_case())),
+            namespace: format!(
+                "Protocol.{}",
+                Names::default().fresh(&model.name.to_upper_camel_case())
+            ),
             printer: Printer::default(),
             fields: Vec::new(),
             actions: Vec::new(),
             axioms: Vec::new(),
             functions,
         };
-        statement.actions = system.actions.iter().map(|action| statement.function(action.name).to_owned()).collect();
-        put!(statement.text, "{}namespace {}\n", doc_comment(model.doc, "").replacen("/--", "/-!", 1), statement.namespace);
+        statement.actions = system
+            .actions
+            .iter()
+            .map(|action| statement.function(action.name).to_owned())
+            .collect();
+        put!(
+            statement.text,
+            "{}namespace {}\n",
+            doc_comment(model.doc, "").replacen("/--", "/-!", 1),
+            statement.namespace
+        );
         statement.enums();
         statement.world();
         statement.state();
@@ -70,27 +82,49 @@ impl<'a> Statement<'a> {
     /// A file with the statement, and then `proofs` of these goals' theorems.
     pub(super) fn source(&self, suffix: &str, proofs: &str, goals: &[&str]) -> Source {
         let namespace = &self.namespace;
-        let theorems = goals.iter().map(|goal| format!("{namespace}.Theorem.{}", self.function(goal))).collect_vec();
-        let checker = if proofs.contains("Quorate.refute") { include_str!("Checker.lean") } else { "" };
-        let mut text = format!("set_option autoImplicit false\nset_option linter.all false\nset_option linter.unusedVariables false\n\n{}\n", self.text);
-        put!(text, "{checker}\nset_option linter.unusedSectionVars false\nset_option maxRecDepth 100000\n");
-        put!(text, "set_option maxHeartbeats 2000000\nset_option synthInstance.maxSize 1000000\nset_option synthInstance.maxHeartbeats 400000\n");
+        let theorems = goals
+            .iter()
+            .map(|goal| format!("{namespace}.Theorem.{}", self.function(goal)))
+            .collect_vec();
+        let checker =
+            if proofs.contains("Quorate.refute") { include_str!("Checker.lean") } else { "" };
+        let mut text = format!(
+            "set_option autoImplicit false\nset_option linter.all false\nset_option linter.unusedVariables false\n\n{}\n",
+            self.text
+        );
+        put!(
+            text,
+            "{checker}\nset_option linter.unusedSectionVars false\nset_option maxRecDepth 100000\n"
+        );
+        put!(
+            text,
+            "set_option maxHeartbeats 2000000\nset_option synthInstance.maxSize 1000000\nset_option synthInstance.maxHeartbeats 400000\n"
+        );
         put!(text, "\nnamespace {namespace}\n{proofs}\nend {namespace}\n\n");
         for theorem in &theorems {
             put!(text, "#print axioms {theorem}\n");
         }
-        Source { name: format!("{}{suffix}", self.system.model.name.to_upper_camel_case()), text, theorems }
+        Source {
+            name: format!("{}{suffix}", self.system.model.name.to_upper_camel_case()),
+            text,
+            theorems,
+        }
     }
 
     fn enums(&mut self) {
+        let symbols = self.system.symbols().collect_vec();
         for data in &self.system.signature.enums {
             let (name, mut variants) = (self.printer.names.fresh(data.name), Names::default());
-            put!(self.text, "\n{}inductive {name} where\n", doc_comment(data.doc, ""));
-            let variants = data.variants.iter().map(|variant| variants.fresh(variant.name)).collect_vec();
-            for (variant, name) in data.variants.iter().zip(&variants) {
-                put!(self.text, "{}  | {name}\n", doc_comment(variant.doc, "  "));
+            let variants =
+                data.variants.iter().map(|variant| variants.fresh(variant.name)).collect_vec();
+            // An enum that is only ever in sets has become a relation for each variant.
+            if symbols.iter().any(|symbol| Some(symbol.result) == self.system.signature.tag(data)) {
+                put!(self.text, "\n{}inductive {name} where\n", doc_comment(data.doc, ""));
+                for (variant, name) in data.variants.iter().zip(&variants) {
+                    put!(self.text, "{}  | {name}\n", doc_comment(variant.doc, "  "));
+                }
+                self.text.push_str("  deriving DecidableEq\n");
             }
-            self.text.push_str("  deriving DecidableEq\n");
             self.printer.enums.push((name, variants));
         }
     }
@@ -98,11 +132,17 @@ impl<'a> Statement<'a> {
     fn world(&mut self) {
         let (signature, printer) = (&self.system.signature, &mut self.printer);
         let (mut exported, mut instances, mut notations) = (Vec::new(), String::new(), Vec::new());
-        self.text.push_str("\n/-- Any choice of the sorts, with their laws. -/\nclass World where\n");
+        self.text
+            .push_str("\n/-- Any choice of the sorts, with their laws. -/\nclass World where\n");
         for carrier in &signature.carriers {
-            let [name, nonempty] = ["", "_nonempty"].map(|suffix| printer.names.fresh(&format!("{}{suffix}", carrier.name)));
+            let [name, nonempty] = ["", "_nonempty"]
+                .map(|suffix| printer.names.fresh(&format!("{}{suffix}", carrier.name)));
             let doc = if let Ty::Sort(sort) = carrier.ty { sort.doc } else { "" };
-            put!(self.text, "{}  {name} : Type\n  {nonempty} : Nonempty {name}\n", doc_comment(doc, "  "));
+            put!(
+                self.text,
+                "{}  {name} : Type\n  {nonempty} : Nonempty {name}\n",
+                doc_comment(doc, "  ")
+            );
             put!(instances, "instance : Nonempty {name} := World.{nonempty}\n");
             printer.carriers.push(name.clone());
             exported.push(name.clone());
@@ -110,11 +150,17 @@ impl<'a> Statement<'a> {
                 let field = printer.names.fresh(&symbol.name);
                 put!(self.text, "  {field} : {}\n", printer.signature(symbol));
                 if carrier.order.as_ref() == Some(symbol) {
-                    put!(instances, "instance : LT {name} := ⟨World.{field}⟩\ninstance : LE {name} := ⟨fun a b => ¬ b < a⟩\n");
+                    put!(
+                        instances,
+                        "instance : LT {name} := ⟨World.{field}⟩\ninstance : LE {name} := ⟨fun a b => ¬ b < a⟩\n"
+                    );
                     notations.push((symbol.clone(), Notation::Less));
                 } else if carrier.member.as_ref() == Some(symbol) {
                     let element = printer.ty(symbol.params[0]);
-                    put!(instances, "instance : Membership {element} {name} := ⟨fun q x => World.{field} x q⟩\n");
+                    put!(
+                        instances,
+                        "instance : Membership {element} {name} := ⟨fun q x => World.{field} x q⟩\n"
+                    );
                     notations.push((symbol.clone(), Notation::Member));
                 } else {
                     exported.push(field.clone());
@@ -131,7 +177,11 @@ impl<'a> Statement<'a> {
         if !exported.is_empty() {
             put!(self.text, "\nexport World ({})\n", exported.join(" "));
         }
-        put!(self.text, "\nsection\nvariable [World]\n{}{instances}", if instances.is_empty() { "" } else { "\n" });
+        put!(
+            self.text,
+            "\nsection\nvariable [World]\n{}{instances}",
+            if instances.is_empty() { "" } else { "\n" }
+        );
     }
 
     fn state(&mut self) {
@@ -140,7 +190,12 @@ impl<'a> Statement<'a> {
         put!(self.text, "\n{}structure State where\n", doc_comment(doc, ""));
         for ((symbol, doc), next) in system.state.leaves.iter().zip(system.next.symbols()) {
             let field = names.fresh(&symbol.name);
-            put!(self.text, "{}  {field} : {}\n", doc_comment(doc, "  "), self.printer.signature(symbol));
+            put!(
+                self.text,
+                "{}  {field} : {}\n",
+                doc_comment(doc, "  "),
+                self.printer.signature(symbol)
+            );
             self.printer.name(symbol, format!("s.{field}"));
             self.printer.name(next, format!("t.{field}"));
             self.fields.push(field);
@@ -152,7 +207,12 @@ impl<'a> Statement<'a> {
         let mut printer = self.printer.clone();
         let mut named = Vec::new();
         for symbol in step.params() {
-            let name = printer.names.fresh(if symbol.name.starts_with(|c: char| c.is_alphabetic()) { &symbol.name } else { "argument" });
+            let name =
+                printer.names.fresh(if symbol.name.starts_with(|c: char| c.is_alphabetic()) {
+                    &symbol.name
+                } else {
+                    "argument"
+                });
             printer.name(&symbol, name.clone());
             named.push((name, printer.signature(&symbol)));
         }
@@ -161,14 +221,25 @@ impl<'a> Statement<'a> {
     }
 
     pub(super) fn field(&self, symbol: &Symbol) -> &str {
-        let position = self.system.state.symbols().zip(self.system.next.symbols()).position(|(s, t)| s == symbol || t == symbol);
+        let position = self
+            .system
+            .state
+            .symbols()
+            .zip(self.system.next.symbols())
+            .position(|(s, t)| s == symbol || t == symbol);
         &self.fields[position.expect("it is a symbol of the state")]
     }
 
     /// `t` in terms of what the action leaves alone, if it leaves anything.
     pub(super) fn frame(&self, action: &Step) -> Option<String> {
-        let changed = action.updates.iter().map(|update| format!("{0} := t.{0}", self.field(&update.symbol))).join(", ");
-        (!action.keeps.is_empty()).then(|| if changed.is_empty() { "s".into() } else { format!("{{ s with {changed} }}") })
+        let changed = action
+            .updates
+            .iter()
+            .map(|update| format!("{0} := t.{0}", self.field(&update.symbol)))
+            .join(", ");
+        (!action.keeps.is_empty()).then(|| {
+            if changed.is_empty() { "s".into() } else { format!("{{ s with {changed} }}") }
+        })
     }
 
     fn steps(&mut self) {
@@ -177,18 +248,29 @@ impl<'a> Statement<'a> {
         for (action, name) in self.system.actions.iter().zip(self.actions.clone()) {
             self.relation(&format!("Action.{name} (s t : State)"), action);
             let (_, binders, arguments) = self.within(action);
-            put!(constructors, "  | {name}{binders} : Action.{name} s t{arguments} → Step s t\n");
+            constructors += &fill(
+                &format!("  | {name}"),
+                &binders,
+                &format!(": Action.{name} s t{arguments} → Step s t"),
+            );
         }
         let (_, binders, arguments) = self.within(init);
         put!(self.text, "\ninductive Step (s t : State) : Prop where\n{constructors}");
-        put!(self.text, "\ninductive Reachable : State → Prop where\n  | init {{t : State}}{binders} : Init t{arguments} → Reachable t\n");
+        let start =
+            fill("  | init {t : State}", &binders, &format!(": Init t{arguments} → Reachable t"));
+        put!(self.text, "\ninductive Reachable : State → Prop where\n{start}");
         put!(self.text, "  | step {{s t : State}} : Reachable s → Step s t → Reachable t\n");
     }
 
     /// A structure with a field for each guard, one for each update, and one for the rest.
     fn relation(&mut self, head: &str, step: &Step) {
         let (mut printer, binders, _) = self.within(step);
-        put!(self.text, "\n{}structure {head}{binders} : Prop where\n", doc_comment(step.doc, ""));
+        put!(
+            self.text,
+            "\n{}{}",
+            doc_comment(step.doc, ""),
+            fill(&format!("structure {head}"), &binders, ": Prop where")
+        );
         for guard in &step.guards {
             let name = printer.names.fresh("requires");
             self.text.push_str(&printer.wrapped(&format!("  {name} :"), guard));
@@ -204,7 +286,11 @@ impl<'a> Statement<'a> {
 
     /// The definition that states a requirement.
     pub(super) fn definition(&self, goal: &Goal, requirement: &Requirement) -> String {
-        format!("{}.{}", if goal.name == NO_PANIC { "Safe" } else { "Property" }, self.function(requirement.name))
+        format!(
+            "{}.{}",
+            if goal.name == NO_PANIC { "Safe" } else { "Property" },
+            self.function(requirement.name)
+        )
     }
 
     /// A printer for a requirement, with the binders and the arguments of its definition.
@@ -219,13 +305,21 @@ impl<'a> Statement<'a> {
     }
 
     fn properties(&mut self) {
-        let docs = self.system.model.properties.iter().map(|property| property.routine.doc.to_owned());
+        let docs =
+            self.system.model.properties.iter().map(|property| property.routine.doc.to_owned());
         for (goal, doc) in self.system.goals.iter().zip(docs.map(Some).chain([None])) {
             for requirement in &goal.requirements {
-                let doc = doc.clone().unwrap_or_else(|| format!("`{}` does not panic.", requirement.name));
+                let doc = doc
+                    .clone()
+                    .unwrap_or_else(|| format!("`{}` does not panic.", requirement.name));
                 let (mut printer, binders, _) = self.scope(requirement.form);
                 let head = format!("def {}{binders} : Prop :=", self.definition(goal, requirement));
-                put!(self.text, "\n{}{}", doc_comment(&doc, ""), printer.wrapped(&head, &requirement.formula));
+                put!(
+                    self.text,
+                    "\n{}{}",
+                    doc_comment(&doc, ""),
+                    printer.wrapped(&head, &requirement.formula)
+                );
             }
         }
     }
@@ -238,7 +332,10 @@ impl<'a> Statement<'a> {
                 Form::State | Form::Call(_) => "Reachable s → ",
                 Form::Step => "Reachable s → Step s t → ",
             };
-            format!("∀ [World]{binders}, {premises}{}{arguments}", self.definition(goal, requirement))
+            format!(
+                "∀ [World]{binders}, {premises}{}{arguments}",
+                self.definition(goal, requirement)
+            )
         });
         let (doc, body) = match &parts.collect_vec()[..] {
             [] => ("/-- Nothing in the model can panic. -/\n", "True".into()),

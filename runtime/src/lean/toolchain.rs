@@ -31,8 +31,13 @@ impl Toolchain {
         if let Some(named) = env::var_os("QUORATE_LEAN") {
             return Self::at(named.into());
         }
-        let elan = env::var_os("ELAN_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".elan")));
-        let prefixes = [prefix().ok(), elan.map(|elan| elan.join(format!("toolchains/leanprover--lean4---v{VERSION}")))];
+        let elan = env::var_os("ELAN_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(env::home_dir()?.join(".elan")));
+        let prefixes = [
+            prefix().ok(),
+            elan.map(|elan| elan.join(format!("toolchains/leanprover--lean4---v{VERSION}"))),
+        ];
         let installed = prefixes.into_iter().flatten().map(|prefix| prefix.join("bin/lean"));
         installed.chain(which::which("lean")).find_map(Self::at)
     }
@@ -58,7 +63,15 @@ pub fn install_lean() -> Result<PathBuf, Error> {
     }
     for manager in ["micromamba", "mamba", "conda"].into_iter().flat_map(which::which) {
         let mut command = Command::new(manager);
-        command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+        command.args([
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ]);
         command.arg(&prefix).arg(format!("lean4={VERSION}"));
         commands.push(command);
     }

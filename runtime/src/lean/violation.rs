@@ -39,7 +39,8 @@ struct Run<'a> {
 impl Statement<'_> {
     /// The error says why the run cannot be put to Lean.
     pub fn violation(&self, breach: &Breach, effort: u32) -> Result<Source, &'static str> {
-        let structure = self.system.signature.structure(&breach.trace.instance, self.integers(breach));
+        let structure =
+            self.system.signature.structure(&breach.trace.instance, self.integers(breach));
         let mut printer = self.printer.clone();
         printer.explicit = true;
         printer.carriers = structure.sizes.iter().map(|size| format!("Fin {size}")).collect();
@@ -49,21 +50,47 @@ impl Statement<'_> {
             symbol.apply([])
         };
         let sizes = structure.sizes.iter().enumerate();
-        let elements = sizes.map(|(carrier, &size)| (0..size).map(|i| element(carrier, size, i)).collect()).collect();
-        let mut run = Run { statement: self, breach, effort, printer, structure, elements, text: String::new(), declarations: 0, work: 0 };
+        let elements = sizes
+            .map(|(carrier, &size)| (0..size).map(|i| element(carrier, size, i)).collect())
+            .collect();
+        let mut run = Run {
+            statement: self,
+            breach,
+            effort,
+            printer,
+            structure,
+            elements,
+            text: String::new(),
+            declarations: 0,
+            work: 0,
+        };
         run.world()?;
         run.theorem()?;
-        Ok(self.source(&format!("Violates{}", breach.goal.to_upper_camel_case()), &run.text, &[breach.goal]))
+        Ok(self.source(
+            &format!("Violates{}", breach.goal.to_upper_camel_case()),
+            &run.text,
+            &[breach.goal],
+        ))
     }
 
     fn integers(&self, Breach { trace, states, .. }: &Breach) -> BTreeSet<i128> {
         let (model, mut integers) = (&self.system.model, BTreeSet::from([0]));
-        let calls = trace.calls.iter().map(|call| (&model.actions[call.action].routine, &call.arguments));
-        let arguments = [(&model.init, &trace.start)].into_iter().chain(calls).flat_map(|(r, a)| r.params.iter().map(|p| &p.ty).zip(a));
+        let calls =
+            trace.calls.iter().map(|call| (&model.actions[call.action].routine, &call.arguments));
+        let arguments = [(&model.init, &trace.start)]
+            .into_iter()
+            .chain(calls)
+            .flat_map(|(r, a)| r.params.iter().map(|p| &p.ty).zip(a));
         for (ty, value) in states.iter().map(|state| (&model.state, state)).chain(arguments) {
-            value.walk(ty, &mut |_, part| integers.extend(if let Value::Int(n) = part { Some(*n) } else { None }));
+            value.walk(ty, &mut |_, part| {
+                integers.extend(if let Value::Int(n) = part { Some(*n) } else { None })
+            });
         }
-        let small = integers.iter().copied().chain(model.integers()).filter(|n| n.unsigned_abs() < MAX_SPREAD as u128);
+        let small = integers
+            .iter()
+            .copied()
+            .chain(model.integers())
+            .filter(|n| n.unsigned_abs() < MAX_SPREAD as u128);
         let (low, high) = small.minmax().into_option().expect("zero is among them");
         integers.extend(low - 1..=high + 1);
         integers
@@ -88,7 +115,10 @@ impl Run<'_> {
     /// For each entry that is not zero: that the variables are its arguments, and its value.
     fn rows(&self, symbol: &Symbol, vars: &[Var]) -> Vec<(Term, Term)> {
         let row = |(args, value): (crate::logic::Tuple, i128)| {
-            let equations = vars.iter().zip(args).map(|(var, arg)| var.term().equals(&self.constant(var.ty, arg)));
+            let equations = vars
+                .iter()
+                .zip(args)
+                .map(|(var, arg)| var.term().equals(&self.constant(var.ty, arg)));
             (Term::all(equations), self.constant(symbol.result, value))
         };
         self.structure.entries(symbol).into_iter().map(row).collect()
@@ -101,9 +131,13 @@ impl Run<'_> {
         let (binders, body) = self.printer.binding(&vars, |printer, binders| {
             let body = match symbol.result {
                 Type::Bool => printer.line(&Term::any(rows.into_iter().map(|(at, _)| at))),
-                _ if vars.is_empty() => printer.line(rows.first().map_or(&zero, |(_, value)| value)),
+                _ if vars.is_empty() => {
+                    printer.line(rows.first().map_or(&zero, |(_, value)| value))
+                }
                 _ => {
-                    let cases = rows.iter().map(|(at, value)| format!("if {} then {} else ", printer.line(at), printer.line(value)));
+                    let cases = rows.iter().map(|(at, value)| {
+                        format!("if {} then {} else ", printer.line(at), printer.line(value))
+                    });
                     cases.collect::<String>() + &printer.line(&zero)
                 }
             };
@@ -125,8 +159,16 @@ impl Run<'_> {
         }
         let name = self.fresh('δ');
         let theorem = if formula.quantifies_integers() {
-            let (signature, hypotheses) = (&self.statement.system.signature, self.descriptions(formula));
-            refutation::theorem(signature, self.printer.clone(), &name, hypotheses, formula, self.effort)
+            let (signature, hypotheses) =
+                (&self.statement.system.signature, self.descriptions(formula));
+            refutation::theorem(
+                signature,
+                self.printer.clone(),
+                &name,
+                hypotheses,
+                formula,
+                self.effort,
+            )
         } else {
             format!("theorem {name} : {} := by decide +kernel\n", self.printer.line(formula))
         };
@@ -138,7 +180,9 @@ impl Run<'_> {
         let parts = formula.args.iter().map(|arg| self.cost(arg)).fold(1, u64::saturating_add);
         let Op::Quantifier(_, vars) = &formula.op else { return parts };
         let finite = vars.iter().filter(|var| var.ty != Type::Int);
-        finite.map(|var| self.structure.values(var.ty).len() as u64).fold(parts, u64::saturating_mul)
+        finite
+            .map(|var| self.structure.values(var.ty).len() as u64)
+            .fold(parts, u64::saturating_mul)
     }
 
     /// Facts that fix the carriers and every table that the formula mentions.
@@ -146,26 +190,46 @@ impl Run<'_> {
         let (mut decidable, mut hypotheses) = (Vec::new(), Vec::new());
         for (carrier, elements) in self.elements.iter().enumerate() {
             let any = [Var::new("", Type::Carrier(carrier), None)];
-            decidable.push(Term::forall(&any, &Term::any(elements.iter().map(|e| any[0].term().equals(e)))));
+            decidable.push(Term::forall(
+                &any,
+                &Term::any(elements.iter().map(|e| any[0].term().equals(e))),
+            ));
             decidable.extend(elements.iter().tuple_combinations().map(|(a, b)| !a.equals(b)));
         }
-        let symbols = formula.subterms().into_iter().filter_map(|t| if let Op::Apply(s) = &t.op { Some(s.clone()) } else { None });
+        let symbols = formula
+            .subterms()
+            .into_iter()
+            .filter_map(|t| if let Op::Apply(s) = &t.op { Some(s.clone()) } else { None });
         for symbol in symbols.unique() {
             let (vars, entry) = symbol.generic();
             if symbol.result == Type::Bool {
                 let table = Term::any(self.rows(&symbol, &vars).into_iter().map(|(at, _)| at));
                 let definition = Term::forall(&vars, &Term::raw(Op::Iff, vec![entry, table]));
-                let intros = if vars.is_empty() { String::new() } else { format!("fun{} => ", " _".repeat(vars.len())) };
-                hypotheses.push(Hypothesis::new(&definition, format!("({intros}Iff.rfl : {})", self.printer.line(&definition))));
+                let intros = if vars.is_empty() {
+                    String::new()
+                } else {
+                    format!("fun{} => ", " _".repeat(vars.len()))
+                };
+                hypotheses.push(Hypothesis::new(
+                    &definition,
+                    format!("({intros}Iff.rfl : {})", self.printer.line(&definition)),
+                ));
                 continue;
             }
             for args in self.structure.tuples(&symbol.params) {
-                let entry = symbol.apply(symbol.params.iter().zip(&args).map(|(&ty, &arg)| self.constant(ty, arg)));
-                decidable.push(entry.equals(&self.constant(symbol.result, self.structure.get(&symbol, &args))));
+                let entry = symbol.apply(
+                    symbol.params.iter().zip(&args).map(|(&ty, &arg)| self.constant(ty, arg)),
+                );
+                decidable.push(
+                    entry.equals(&self.constant(symbol.result, self.structure.get(&symbol, &args))),
+                );
             }
         }
         for fact in decidable {
-            hypotheses.push(Hypothesis::new(&fact, format!("(of_decide_eq_true (by decide +kernel) : {})", self.printer.line(&fact))));
+            hypotheses.push(Hypothesis::new(
+                &fact,
+                format!("(of_decide_eq_true (by decide +kernel) : {})", self.printer.line(&fact)),
+            ));
         }
         hypotheses
     }
@@ -174,7 +238,10 @@ impl Run<'_> {
         let signature = &self.statement.system.signature;
         let mut fields = Vec::new();
         for (index, carrier) in signature.carriers.iter().enumerate() {
-            fields.extend([self.printer.carriers[index].clone(), format!("⟨{}⟩", self.printer.line(&self.elements[index][0]))]);
+            fields.extend([
+                self.printer.carriers[index].clone(),
+                format!("⟨{}⟩", self.printer.line(&self.elements[index][0])),
+            ]);
             fields.extend(carrier.symbols().map(|symbol| self.table(symbol)));
         }
         for (_, axiom) in &signature.axioms {
@@ -185,31 +252,36 @@ impl Run<'_> {
     }
 
     /// Sets the step's own symbols for a call, and gives their names as arguments.
-    fn call(&mut self, step: &Step, routine: &Routine, before: Option<&Value>, arguments: &[Value]) -> String {
-        let instance = &self.breach.trace.instance;
-        step.params().iter().for_each(|symbol| self.structure.adopt(symbol, &Structure::default(), symbol));
-        let mut machine = routine.machine(instance, before.as_slice(), arguments);
-        // It may panic. What it has chosen by then is what counts.
-        let _ = machine.eval(&routine.body);
-        let choices = step.choices.iter().filter_map(|(local, layout)| Some((layout, machine.get(*local)?)));
-        for (layout, value) in step.arguments.iter().zip(arguments).chain(choices) {
-            layout.write(instance, value, &mut self.structure);
-        }
-        step.definitions.iter().for_each(|d| self.structure.define(&d.symbol, &d.vars, &d.value));
+    fn call(
+        &mut self,
+        step: &Step,
+        routine: &Routine,
+        before: Option<&Value>,
+        arguments: &[Value],
+    ) -> String {
+        step.bind(routine, &self.breach.trace.instance, before, arguments, &mut self.structure);
         step.params().iter().map(|symbol| format!(" {}", self.table(symbol))).collect()
     }
 
     /// Declares the state after a step as `σ{number}`, and gives a proof of the step's relation.
-    fn complete(&mut self, step: &Step, number: usize, tables: &mut [String]) -> Result<String, &'static str> {
+    fn complete(
+        &mut self,
+        step: &Step,
+        number: usize,
+        tables: &mut [String],
+    ) -> Result<String, &'static str> {
         let system = self.statement.system;
-        step.updates.iter().for_each(|update| self.structure.define(&update.symbol, &update.vars, &update.value));
-        for ((old, new), table) in system.state.symbols().zip(system.next.symbols()).zip(&mut *tables) {
+        step.update(&mut self.structure);
+        for ((old, new), table) in
+            system.state.symbols().zip(system.next.symbols()).zip(&mut *tables)
+        {
             if step.changes.contains_key(old) {
                 *table = self.table(new);
             }
         }
         put!(self.text, "def σ{number} : State := ⟨{}⟩\n", tables.join(", "));
-        let mut parts = step.facts().iter().map(|fact| self.fact(fact)).collect::<Result<Vec<_>, _>>()?;
+        let mut parts =
+            step.facts().iter().map(|fact| self.fact(fact)).collect::<Result<Vec<_>, _>>()?;
         parts.extend(self.statement.frame(step).map(|_| "rfl".into()));
         Ok(format!("⟨{}⟩", parts.join(", ")))
     }
@@ -217,7 +289,8 @@ impl Run<'_> {
     /// Makes the next state the present one.
     fn advance(&mut self, tables: &[String]) {
         let (system, old) = (self.statement.system, self.structure.clone());
-        for ((symbol, next), table) in system.state.symbols().zip(system.next.symbols()).zip(tables) {
+        for ((symbol, next), table) in system.state.symbols().zip(system.next.symbols()).zip(tables)
+        {
             self.structure.adopt(symbol, &old, next);
             self.printer.name(symbol, table.clone());
         }
@@ -226,12 +299,23 @@ impl Run<'_> {
     fn theorem(&mut self) -> Result<(), &'static str> {
         let (statement, breach) = (self.statement, self.breach);
         let (system, trace) = (statement.system, &breach.trace);
-        let goal = system.goals.iter().find(|goal| goal.name == breach.goal).expect("the audit knows the goal");
-        let position = goal.requirements.iter().position(|requirement| match (breach.property, trace.calls.last()) {
-            (Some(property), _) => requirement.name == system.model.properties[property].routine.name,
-            (None, last) => requirement.form == last.map_or(Form::Start, |call| Form::Call(call.action)),
+        let goal = system
+            .goals
+            .iter()
+            .find(|goal| goal.name == breach.goal)
+            .expect("the audit knows the goal");
+        let position = goal.requirements.iter().position(|requirement| {
+            match (breach.property, trace.calls.last()) {
+                (Some(property), _) => {
+                    requirement.name == system.model.properties[property].routine.name
+                }
+                (None, last) => {
+                    requirement.form == last.map_or(Form::Start, |call| Form::Call(call.action))
+                }
+            }
         });
-        let position = position.ok_or("the statement does not have the panic that the run meets")?;
+        let position =
+            position.ok_or("the statement does not have the panic that the run meets")?;
         let (requirement, last) = (&goal.requirements[position], trace.calls.len());
 
         let mut tables = vec![String::new(); statement.fields.len()];
@@ -243,11 +327,23 @@ impl Run<'_> {
         for ((call, before), number) in trace.calls.iter().zip(&breach.states).zip(1..) {
             self.advance(&tables);
             let (step, previous) = (&system.actions[call.action], number - 1);
-            arguments = self.call(step, &system.model.actions[call.action].routine, Some(before), &call.arguments);
+            arguments = self.call(
+                step,
+                &system.model.actions[call.action].routine,
+                Some(before),
+                &call.arguments,
+            );
             if number < breach.states.len() {
-                let (name, proof) = (&statement.actions[call.action], self.complete(step, number, &mut tables)?);
-                put!(self.text, "theorem η{number} : Step σ{previous} σ{number} := .{name}{arguments} {proof}\n");
-                put!(self.text, "theorem ρ{number} : Reachable σ{number} := .step ρ{previous} η{number}\n\n");
+                let (name, proof) =
+                    (&statement.actions[call.action], self.complete(step, number, &mut tables)?);
+                put!(
+                    self.text,
+                    "theorem η{number} : Step σ{previous} σ{number} := .{name}{arguments} {proof}\n"
+                );
+                put!(
+                    self.text,
+                    "theorem ρ{number} : Reachable σ{number} := .step ρ{previous} η{number}\n\n"
+                );
             }
         }
         let previous = last.saturating_sub(1);
@@ -261,9 +357,13 @@ impl Run<'_> {
             }
         };
         let broken = self.fact(&Term::raw(Op::Not, vec![requirement.formula.clone()]))?;
-        let part = ".2".repeat(position) + if position + 1 < goal.requirements.len() { ".1" } else { "" };
+        let part =
+            ".2".repeat(position) + if position + 1 < goal.requirements.len() { ".1" } else { "" };
         let name = statement.function(goal.name);
-        put!(self.text, "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun κ => have κ := @κ{part}; {broken} (@κ ω{instance})\n");
+        put!(
+            self.text,
+            "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun κ => have κ := @κ{part}; {broken} (@κ ω{instance})\n"
+        );
         Ok(())
     }
 }

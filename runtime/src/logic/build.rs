@@ -65,7 +65,9 @@ impl Term {
             (Op::Eq, Op::Int(_) | Op::Tag(..), Op::Int(_) | Op::Tag(..)) => Self::bool(false),
             (Op::Le, Op::Int(a), Op::Int(b)) => Self::bool(a <= b),
             (Op::Lt, Op::Int(a), Op::Int(b)) => Self::bool(a < b),
-            (Op::Arith(arith), Op::Int(a), Op::Int(b)) if let Some(n) = compute(*arith, *a, *b) => Self::int(n),
+            (Op::Arith(arith), Op::Int(a), Op::Int(b)) if let Some(n) = compute(*arith, *a, *b) => {
+                Self::int(n)
+            }
             _ => Self::raw(op, args),
         }
     }
@@ -85,8 +87,12 @@ impl Term {
 
     fn junction(op: Op, parts: Vec<Term>) -> Self {
         let decisive = op == Op::Or;
-        let mut parts = parts.iter().flat_map(|part| part.operands(&op)).unique().cloned().collect_vec();
-        if parts.iter().any(|part| part.is(decisive) || (part.op == Op::Not && parts.contains(&part.args[0]))) {
+        let mut parts =
+            parts.iter().flat_map(|part| part.operands(&op)).unique().cloned().collect_vec();
+        if parts
+            .iter()
+            .any(|part| part.is(decisive) || (part.op == Op::Not && parts.contains(&part.args[0])))
+        {
             return Self::bool(decisive);
         }
         match parts.len() {
@@ -178,9 +184,12 @@ impl Term {
             return Self::any(body.args.iter().map(|part| Self::exists_solved(vars, part)));
         }
         let equations = body.operands(&Op::And).iter().filter(|part| part.op == Op::Eq);
-        let mut sides = equations.flat_map(|eq| [(&eq.args[0], &eq.args[1]), (&eq.args[1], &eq.args[0])]);
+        let mut sides =
+            equations.flat_map(|eq| [(&eq.args[0], &eq.args[1]), (&eq.args[1], &eq.args[0])]);
         let solution = sides.find_map(|(side, value)| match &side.op {
-            Op::Var(var) if vars.contains(var) && !value.free.contains(var) => Some((var.clone(), value.clone())),
+            Op::Var(var) if vars.contains(var) && !value.free.contains(var) => {
+                Some((var.clone(), value.clone()))
+            }
             _ => None,
         });
         match solution {

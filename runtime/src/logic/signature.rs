@@ -67,7 +67,10 @@ impl Signature {
 
     /// The position of a sort, or of its quorums.
     pub fn carrier(&self, ty: &Ty) -> usize {
-        self.carriers.iter().position(|carrier| carrier.ty == *ty).expect("the model mentions the type")
+        self.carriers
+            .iter()
+            .position(|carrier| carrier.ty == *ty)
+            .expect("the model mentions the type")
     }
 
     /// The type of what says which variant a value is, unless there is only one.
@@ -89,35 +92,64 @@ impl Signature {
             let vars = vars.iter().copied().cloned().collect_vec();
             self.axioms.push((format!("{name}_{suffix}"), Term::forall(&vars, &body)));
         };
-        let order = sort.ordered.then(|| Symbol::new(format!("{name}_lt"), vec![ty, ty], Type::Bool));
+        let order =
+            sort.ordered.then(|| Symbol::new(format!("{name}_lt"), vec![ty, ty], Type::Bool));
         if let Some(order) = &order {
             let lt = |x: &Var, y: &Var| order.apply([x.term(), y.term()]);
             axiom("irreflexive", &[&a], !lt(&a, &a));
             axiom("transitive", &[&a, &b, &c], lt(&a, &b).and(&lt(&b, &c)).implies(&lt(&a, &c)));
-            axiom("total", &[&a, &b], Term::any([lt(&a, &b), a.term().equals(&b.term()), lt(&b, &a)]));
+            axiom(
+                "total",
+                &[&a, &b],
+                Term::any([lt(&a, &b), a.term().equals(&b.term()), lt(&b, &a)]),
+            );
         }
-        let elements = size.map(|n| (0..n).map(|i| Symbol::new(format!("{name}_{i}"), vec![], ty)).collect_vec());
+        let elements = size
+            .map(|n| (0..n).map(|i| Symbol::new(format!("{name}_{i}"), vec![], ty)).collect_vec());
         if let Some(elements) = &elements {
             let terms = elements.iter().map(|element| element.apply([])).collect_vec();
             let differ = |(x, y): (&Term, &Term)| !x.equals(y);
             axiom("distinct", &[], Term::all(terms.iter().tuple_combinations().map(differ)));
-            axiom("complete", &[&a], Term::any(terms.iter().map(|element| a.term().equals(element))));
+            axiom(
+                "complete",
+                &[&a],
+                Term::any(terms.iter().map(|element| a.term().equals(element))),
+            );
         }
-        self.carriers.push(Carrier { ty: Ty::Sort(sort), name: name.into(), order, member: None, elements });
+        self.carriers.push(Carrier {
+            ty: Ty::Sort(sort),
+            name: name.into(),
+            order,
+            member: None,
+            elements,
+        });
     }
 
     fn add_quorums(&mut self, sort: Sort, extensional: bool) {
         let name = format!("{}Quorum", sort.name);
-        let (element, ty) = (Type::Carrier(self.carrier(&Ty::Sort(sort))), Type::Carrier(self.carriers.len()));
+        let (element, ty) =
+            (Type::Carrier(self.carrier(&Ty::Sort(sort))), Type::Carrier(self.carriers.len()));
         let member = Symbol::new(format!("{name}_has"), vec![element, ty], Type::Bool);
-        let (x, quorums) = ([Var::new("x", element, None)], ["p", "q"].map(|name| Var::new(name, ty, None)));
-        let [in_p, in_q] = quorums.each_ref().map(|quorum| member.apply([x[0].term(), quorum.term()]));
-        self.axioms.push((format!("{name}_meet"), Term::forall(&quorums, &Term::exists(&x, &in_p.and(&in_q)))));
+        let (x, quorums) =
+            ([Var::new("x", element, None)], ["p", "q"].map(|name| Var::new(name, ty, None)));
+        let [in_p, in_q] =
+            quorums.each_ref().map(|quorum| member.apply([x[0].term(), quorum.term()]));
+        self.axioms.push((
+            format!("{name}_meet"),
+            Term::forall(&quorums, &Term::exists(&x, &in_p.and(&in_q))),
+        ));
         if extensional {
-            let same = Term::forall(&x, &in_p.equals(&in_q)).implies(&quorums[0].term().equals(&quorums[1].term()));
+            let same = Term::forall(&x, &in_p.equals(&in_q))
+                .implies(&quorums[0].term().equals(&quorums[1].term()));
             self.axioms.push((format!("{name}_extensional"), Term::forall(&quorums, &same)));
         }
-        self.carriers.push(Carrier { ty: Ty::Quorum(sort), name, order: None, member: Some(member), elements: None });
+        self.carriers.push(Carrier {
+            ty: Ty::Quorum(sort),
+            name,
+            order: None,
+            member: Some(member),
+            elements: None,
+        });
     }
 }
 
@@ -130,5 +162,9 @@ fn tells_quorums_apart(model: &Model, quorum: &Ty) -> bool {
             compared |= matches!(&*expr.kind, quorate_dsl::ir::Kind::Compare(_, a, _) if holds_quorum(&a.ty));
         });
     }
-    compared || model.types().iter().any(|ty| matches!(ty, Ty::Set(key) | Ty::Map(key, _) if holds_quorum(key)))
+    compared
+        || model
+            .types()
+            .iter()
+            .any(|ty| matches!(ty, Ty::Set(key) | Ty::Map(key, _) if holds_quorum(key)))
 }

@@ -38,7 +38,13 @@ impl Structure {
 
     /// The entries that are not zero, in order.
     pub fn entries(&self, symbol: &Symbol) -> Vec<(Tuple, i128)> {
-        self.tables.get(symbol).into_iter().flatten().map(|(args, value)| (args.clone(), *value)).sorted().collect()
+        self.tables
+            .get(symbol)
+            .into_iter()
+            .flatten()
+            .map(|(args, value)| (args.clone(), *value))
+            .sorted()
+            .collect()
     }
 
     /// Gives `symbol` the table that `other` has for `source`.
@@ -64,7 +70,12 @@ impl Structure {
     }
 
     pub fn tuples(&self, types: &[Type]) -> Vec<Tuple> {
-        types.iter().map(|&ty| self.values(ty)).multi_cartesian_product().map(Tuple::from_vec).collect()
+        types
+            .iter()
+            .map(|&ty| self.values(ty))
+            .multi_cartesian_product()
+            .map(Tuple::from_vec)
+            .collect()
     }
 
     pub fn holds(&self, formula: &Term) -> bool {
@@ -82,13 +93,21 @@ impl Structure {
             Op::Bool(truth) => (*truth).into(),
             Op::Int(n) => *n,
             Op::Tag(_, variant) => *variant as i128,
-            Op::Var(var) => env.iter().rfind(|(bound, _)| bound == var).expect("the variable is bound").1,
+            Op::Var(var) => {
+                env.iter().rfind(|(bound, _)| bound == var).expect("the variable is bound").1
+            }
             Op::Apply(symbol) => self.get(symbol, &positions.map(arg).collect::<Tuple>()),
             Op::Not => 1 - arg(0),
             Op::And => positions.all(|i| arg(i) != 0).into(),
             Op::Or => positions.any(|i| arg(i) != 0).into(),
             Op::Implies => (arg(0) == 0 || arg(1) != 0).into(),
-            Op::Ite => if arg(0) != 0 { arg(1) } else { arg(2) },
+            Op::Ite => {
+                if arg(0) != 0 {
+                    arg(1)
+                } else {
+                    arg(2)
+                }
+            }
             Op::Iff | Op::Eq => (arg(0) == arg(1)).into(),
             Op::Le => (arg(0) <= arg(1)).into(),
             Op::Lt => (arg(0) < arg(1)).into(),

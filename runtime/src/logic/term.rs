@@ -12,7 +12,10 @@ pub enum Type {
     /// A non-empty set, by its position in the signature.
     Carrier(usize),
     /// The variants of an enum, by its position in the signature.
-    Tag { index: usize, variants: usize },
+    Tag {
+        index: usize,
+        variants: usize,
+    },
 }
 
 /// Identities depend on what other threads do, so nothing may be ordered by them.
@@ -196,7 +199,10 @@ impl Term {
 
     /// Whether it is built by a propositional connective, as opposed to being an atom.
     pub fn is_connective(&self) -> bool {
-        matches!(self.op, Op::Bool(_) | Op::Not | Op::And | Op::Or | Op::Implies | Op::Iff | Op::Ite)
+        matches!(
+            self.op,
+            Op::Bool(_) | Op::Not | Op::And | Op::Or | Op::Implies | Op::Iff | Op::Ite
+        )
     }
 
     /// Replaces free variables, and simplifies.
@@ -210,21 +216,29 @@ impl Term {
     }
 
     fn substitute_with(&self, values: &[(Var, Term)], build: fn(Op, Vec<Term>) -> Term) -> Term {
-        let value_of = |var: &Var| values.iter().find(|(v, _)| v == var).map(|(_, value)| value.clone());
+        let value_of =
+            |var: &Var| values.iter().find(|(v, _)| v == var).map(|(_, value)| value.clone());
         self.rewrite(&mut FxHashMap::default(), &build, &|term| match &term.op {
             Op::Var(var) if let Some(value) = value_of(var) => Some(value),
             Op::Quantifier(_, bound) if values.iter().any(|(var, _)| bound.contains(var)) => {
-                let outer: Vec<_> = values.iter().filter(|(var, _)| !bound.contains(var)).cloned().collect();
+                let outer: Vec<_> =
+                    values.iter().filter(|(var, _)| !bound.contains(var)).cloned().collect();
                 Some(term.substitute_with(&outer, build))
             }
-            _ => term.free.iter().all(|var| values.iter().all(|(v, _)| v != var)).then(|| term.clone()),
+            _ => term
+                .free
+                .iter()
+                .all(|var| values.iter().all(|(v, _)| v != var))
+                .then(|| term.clone()),
         })
     }
 
     /// Replaces symbols and changes nothing else.
     pub fn rename(&self, symbols: &FxHashMap<Symbol, Symbol>) -> Term {
         let build = |op, args| match &op {
-            Op::Apply(symbol) if let Some(new) = symbols.get(symbol) => Term::raw(Op::Apply(new.clone()), args),
+            Op::Apply(symbol) if let Some(new) = symbols.get(symbol) => {
+                Term::raw(Op::Apply(new.clone()), args)
+            }
             _ => Term::raw(op, args),
         };
         self.rewrite(&mut FxHashMap::default(), &build, &|_| None)
@@ -263,6 +277,8 @@ impl Term {
     }
 
     pub fn quantifies_integers(&self) -> bool {
-        self.mentions(|t| matches!(&t.op, Op::Quantifier(_, vars) if vars.iter().any(|v| v.ty == Type::Int)))
+        self.mentions(
+            |t| matches!(&t.op, Op::Quantifier(_, vars) if vars.iter().any(|v| v.ty == Type::Int)),
+        )
     }
 }

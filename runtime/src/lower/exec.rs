@@ -2,7 +2,10 @@
 
 use std::mem;
 
-use quorate_dsl::ir::{Arith, Binder, Compare, Domain, Expr, Kind, Label, Local, Place, Projection, Quantifier, Span, Ty};
+use quorate_dsl::ir::{
+    Arith, Binder, Compare, Domain, Expr, Kind, Label, Local, Place, Projection, Quantifier, Span,
+    Ty,
+};
 use rustc_hash::FxHashMap;
 
 use super::symbolic::{Key, Symbolic};
@@ -46,7 +49,10 @@ pub struct Executor<'a> {
 type Change<'a> = &'a dyn Fn(&Symbolic, &Term) -> Symbolic;
 
 impl<'a> Executor<'a> {
-    pub fn new(signature: &'a Signature, locals: impl IntoIterator<Item = (usize, Symbolic)>) -> Self {
+    pub fn new(
+        signature: &'a Signature,
+        locals: impl IntoIterator<Item = (usize, Symbolic)>,
+    ) -> Self {
         Self {
             signature,
             locals: locals.into_iter().map(|(id, value)| (id, (value, 0))).collect(),
@@ -77,7 +83,8 @@ impl<'a> Executor<'a> {
             Kind::Not(a) => !self.test(a),
             Kind::And(a, b) | Kind::Or(a, b) | Kind::Implies(a, b) => {
                 let a = self.test(a);
-                let b = self.under(a.with_sign(!matches!(*expr.kind, Kind::Or(..))), |this| this.test(b));
+                let b = self
+                    .under(a.with_sign(!matches!(*expr.kind, Kind::Or(..))), |this| this.test(b));
                 match *expr.kind {
                     Kind::And(..) => a.and(&b),
                     Kind::Or(..) => a.or(&b),
@@ -86,21 +93,32 @@ impl<'a> Executor<'a> {
             }
             Kind::Compare(op, left, right) => match (op, self.run(left), self.run(right)) {
                 (Compare::Eq, a, b) => a.equals(&b),
-                (Compare::Lt, a, b) | (Compare::Gt, b, a) => signature.precedes(&left.ty, &a, &b, true),
-                (Compare::Le, a, b) | (Compare::Ge, b, a) => signature.precedes(&left.ty, &a, &b, false),
+                (Compare::Lt, a, b) | (Compare::Gt, b, a) => {
+                    signature.precedes(&left.ty, &a, &b, true)
+                }
+                (Compare::Le, a, b) | (Compare::Ge, b, a) => {
+                    signature.precedes(&left.ty, &a, &b, false)
+                }
             },
             Kind::Arith(op, left, right) => match (self.run(left), self.run(right)) {
                 (Symbolic::Scalar(a), Symbolic::Scalar(b)) => arithmetic(*op, &a, &b, &left.ty),
                 _ => return Symbolic::Junk,
             },
-            Kind::Contains(set, member) => signature.contains(&set.ty, &self.run(set), &self.run(member)),
-            Kind::Between(ring, elements) => {
-                self.run(ring).lookup(&Symbolic::tuple(elements.iter().map(|e| self.run(e)).collect())).truth()
+            Kind::Contains(set, member) => {
+                signature.contains(&set.ty, &self.run(set), &self.run(member))
             }
+            Kind::Between(ring, elements) => self
+                .run(ring)
+                .lookup(&Symbolic::tuple(elements.iter().map(|e| self.run(e)).collect()))
+                .truth(),
             Kind::Quantify(quantifier, binder, body) => {
                 let cases = self.cases(binder, expr.span).into_iter().map(|(key, within)| {
                     let body = self.for_any(&binder.local, &key, &within, |this| this.test(body));
-                    let body = if *quantifier == Quantifier::Forall { within.implies(&body) } else { within.and(&body) };
+                    let body = if *quantifier == Quantifier::Forall {
+                        within.implies(&body)
+                    } else {
+                        within.and(&body)
+                    };
                     Term::quantify(*quantifier, &key.vars, &body)
                 });
                 if *quantifier == Quantifier::Forall { Term::all(cases) } else { Term::any(cases) }
@@ -116,7 +134,9 @@ impl<'a> Executor<'a> {
             Kind::Local(id) => self.local(*id),
             Kind::Construct(variant, fields) => {
                 let fields = fields.iter().map(|field| self.run(field)).collect();
-                expr.ty.as_data().map_or(Symbolic::Junk, |data| signature.construct(data, *variant, fields))
+                expr.ty
+                    .as_data()
+                    .map_or(Symbolic::Junk, |data| signature.construct(data, *variant, fields))
             }
             Kind::Field(data, variant, index) => self.run(data).field(*variant, *index),
             Kind::Lookup(map, key) => self.run(map).lookup(&self.run(key)),
@@ -131,21 +151,29 @@ impl<'a> Executor<'a> {
                 a.map_rows(|key, had| Symbolic::Scalar(had.truth().or(&b.lookup(key).truth())))
             }
             Kind::Collect(binder, body) => self.collect(binder, body, expr),
-            Kind::Tabulate(local, body) => Symbolic::table(signature.keys(&local.ty, &local.name, None), |key| {
-                self.for_any(local, key, &Term::bool(true), |this| this.run(body))
-            }),
+            Kind::Tabulate(local, body) => {
+                Symbolic::table(signature.keys(&local.ty, &local.name, None), |key| {
+                    self.for_any(local, key, &Term::bool(true), |this| this.run(body))
+                })
+            }
             Kind::Extreme { greatest, set, result } => self.extreme(*greatest, set, result),
             Kind::Block(parts) => parts.iter().fold(Symbolic::unit(), |_, part| self.run(part)),
             Kind::Scope(label, body) => {
                 self.enter(Term::bool(true), Some((*label, Vec::new())));
                 let value = self.run(body);
-                let (_, exits) = self.path.pop().and_then(|condition| condition.scope).expect("it was entered");
-                exits.iter().rev().fold(value, |later, (taken, value)| Symbolic::merge(taken, value, &later))
+                let (_, exits) =
+                    self.path.pop().and_then(|condition| condition.scope).expect("it was entered");
+                exits
+                    .iter()
+                    .rev()
+                    .fold(value, |later, (taken, value)| Symbolic::merge(taken, value, &later))
             }
             Kind::Exit(label, value) => {
                 let value = self.run(value);
-                let is_target = |c: &Condition| c.scope.as_ref().is_some_and(|(own, _)| own == label);
-                let position = self.path.iter().rposition(is_target).expect("an exit is in its scope");
+                let is_target =
+                    |c: &Condition| c.scope.as_ref().is_some_and(|(own, _)| own == label);
+                let position =
+                    self.path.iter().rposition(is_target).expect("an exit is in its scope");
                 let taken = self.since(self.path[position].time);
                 let target = &mut self.path[position];
                 target.holds = target.holds.and(&!taken.clone());
@@ -175,9 +203,12 @@ impl<'a> Executor<'a> {
                 self.write(place, &|old, here| Symbolic::merge(here, &value, old));
             }
             Kind::Insert(place, member) | Kind::Remove(place, member) => {
-                let (member, present) = (self.run(member), Term::bool(matches!(*statement.kind, Kind::Insert(..))));
+                let (member, present) =
+                    (self.run(member), Term::bool(matches!(*statement.kind, Kind::Insert(..))));
                 self.write(place, &|set, here| {
-                    set.map_rows(|key, had| Symbolic::Scalar(here.and(&key.equals(&member)).ite(&present, &had.truth())))
+                    set.map_rows(|key, had| {
+                        Symbolic::Scalar(here.and(&key.equals(&member)).ite(&present, &had.truth()))
+                    })
                 });
             }
             Kind::For(binder, body, effects) => self.repeat(binder, body, effects, statement.span),
@@ -216,16 +247,26 @@ impl<'a> Executor<'a> {
         self.locals.insert(place.root.id, (new, declared));
     }
 
-    fn update(&mut self, old: &Symbolic, path: &[Projection], here: &Term, change: Change) -> Symbolic {
+    fn update(
+        &mut self,
+        old: &Symbolic,
+        path: &[Projection],
+        here: &Term,
+        change: Change,
+    ) -> Symbolic {
         match path {
             _ if here.is(false) => old.clone(),
             [] => change(old, here),
-            [Projection::Field(variant, index), rest @ ..] => {
-                old.with_field(*variant, *index, self.update(&old.field(*variant, *index), rest, here, change))
-            }
+            [Projection::Field(variant, index), rest @ ..] => old.with_field(
+                *variant,
+                *index,
+                self.update(&old.field(*variant, *index), rest, here, change),
+            ),
             [Projection::Key(key), rest @ ..] => {
                 let key = self.run(key);
-                old.map_rows(|any, entry| self.update(&entry, rest, &here.and(&any.equals(&key)), change))
+                old.map_rows(|any, entry| {
+                    self.update(&entry, rest, &here.and(&any.equals(&key)), change)
+                })
             }
         }
     }
@@ -238,7 +279,8 @@ impl<'a> Executor<'a> {
             if term.size <= NAMING_SIZE {
                 return term.clone();
             }
-            let symbol = Symbol::new("interim", term.free.iter().map(|var| var.ty).collect(), term.ty);
+            let symbol =
+                Symbol::new("interim", term.free.iter().map(|var| var.ty).collect(), term.ty);
             let definition = Definition { symbol, vars: term.free.clone(), value: term.clone() };
             self.events.push(Event::Assume(definition.formula()));
             let name = definition.symbol.apply(term.free.iter().map(Var::term));
@@ -258,16 +300,30 @@ impl<'a> Executor<'a> {
             }
             Domain::Range(low, end) => {
                 let (low, end) = (self.run(low), self.run(end));
-                Box::new(move |x| signature.precedes(ty, &low, x, false).and(&signature.precedes(ty, x, &end, true)))
+                Box::new(move |x| {
+                    signature
+                        .precedes(ty, &low, x, false)
+                        .and(&signature.precedes(ty, x, &end, true))
+                })
             }
         };
         let keys = signature.keys(ty, &binder.local.name, Some(span));
-        keys.into_iter().map(|key| (within(&key.shape), key)).map(|(within, key)| (key, within)).collect()
+        keys.into_iter()
+            .map(|key| (within(&key.shape), key))
+            .map(|(within, key)| (key, within))
+            .collect()
     }
 
     /// Runs code for a generic element. It panics if it does for any.
-    pub(super) fn for_any<T>(&mut self, local: &Local, key: &Key, within: &Term, run: impl FnOnce(&mut Self) -> T) -> T {
-        let (outer, may_name) = (mem::take(&mut self.events), mem::replace(&mut self.may_name, false));
+    pub(super) fn for_any<T>(
+        &mut self,
+        local: &Local,
+        key: &Key,
+        within: &Term,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (outer, may_name) =
+            (mem::take(&mut self.events), mem::replace(&mut self.may_name, false));
         self.locals.insert(local.id, (key.shape.clone(), self.clock));
         let result = self.under(within.clone(), run);
         let safe = safety(&mem::replace(&mut self.events, outer));
@@ -291,7 +347,8 @@ impl<'a> Executor<'a> {
     }
 
     fn extreme(&mut self, greatest: bool, set: &Expr, result: &Local) -> Symbolic {
-        let (members, layout) = (self.run(set), Layout::new(self.signature, &result.ty, &result.name));
+        let (members, layout) =
+            (self.run(set), Layout::new(self.signature, &result.ty, &result.name));
         let (found, best) = (layout.value.is(1), layout.value.field(1, 0));
         let element = result.ty.optional().expect("the result is an option");
         self.assume(&found.implies(&members.lookup(&best).truth()));

@@ -22,7 +22,7 @@ impl System {
     /// A note that names the quantifiers and maps on a cycle, if there is one.
     pub fn fragment_note(&self) -> Option<String> {
         let mut graph = Graph { system: self, edges: Vec::new() };
-        for symbol in self.state.symbols().cloned().chain(self.steps().flat_map(|step| step.params())) {
+        for symbol in self.symbols() {
             for &param in &symbol.params {
                 graph.add(param, symbol.result, format!("the map `{}`", symbol.name));
             }
@@ -36,9 +36,12 @@ impl System {
                 graph.visit(&requirement.formula, true, &mut Vec::new());
             }
         }
-        let cycle = (0..self.signature.carriers.len()).find_map(|start| graph.path(start, start, &mut Vec::new()))?;
+        let cycle = (0..self.signature.carriers.len())
+            .find_map(|start| graph.path(start, start, &mut Vec::new()))?;
         let name = |carrier: usize| self.signature.carriers[carrier].ty.to_string();
-        let lines = cycle.iter().map(|edge| format!("\n  {} → {}: {}", name(edge.from), name(edge.to), edge.cause));
+        let lines = cycle
+            .iter()
+            .map(|edge| format!("\n  {} → {}: {}", name(edge.from), name(edge.to), edge.cause));
         Some(format!(
             "this model is outside the decidable fragment, so the solver may give up. These form a cycle:{}",
             lines.format("")
@@ -61,9 +64,13 @@ impl Graph<'_> {
             if (*quantifier == Quantifier::Forall) == positive {
                 universal.extend(vars.iter().cloned());
             } else {
-                for (outer, inner) in universal.iter().filter(|v| term.free.contains(v)).cartesian_product(vars) {
+                for (outer, inner) in
+                    universal.iter().filter(|v| term.free.contains(v)).cartesian_product(vars)
+                {
                     let cause = match (inner.span, outer.span) {
-                        (Some(inner), Some(outer)) => format!("the quantifier at {inner}, inside that at {outer}"),
+                        (Some(inner), Some(outer)) => {
+                            format!("the quantifier at {inner}, inside that at {outer}")
+                        }
                         (Some(inner), None) => format!("the quantifier at {inner}"),
                         (None, _) => "every two quorums meet".into(),
                     };

@@ -30,7 +30,8 @@ impl Layout {
     }
 
     pub fn rename(&self, symbols: &FxHashMap<Symbol, Symbol>) -> Self {
-        let renamed = |(symbol, doc): &(Symbol, _)| (symbols.get(symbol).unwrap_or(symbol).clone(), *doc);
+        let renamed =
+            |(symbol, doc): &(Symbol, _)| (symbols.get(symbol).unwrap_or(symbol).clone(), *doc);
         let value = self.value.map_terms(&mut |term| term.rename(symbols));
         Self { ty: self.ty.clone(), leaves: self.leaves.iter().map(renamed).collect(), value }
     }
@@ -53,7 +54,8 @@ impl Signature {
             match carrier.ty {
                 Ty::Sort(sort) => drop(instance.sizes.insert(sort, size)),
                 Ty::Quorum(sort) => {
-                    let family = (0..size.into()).map(|quorum| self.members(structure, index, quorum));
+                    let family =
+                        (0..size.into()).map(|quorum| self.members(structure, index, quorum));
                     instance.quorums.insert(sort, family.unique().collect());
                 }
                 _ => unreachable!("a carrier is a sort or its quorums"),
@@ -71,9 +73,12 @@ impl Signature {
                 structure.set(element, Default::default(), index as i128);
             }
             for symbol in carrier.order.iter().chain(&carrier.member) {
-                let family = if let Ty::Quorum(sort) = carrier.ty { instance.family(&sort) } else { vec![] };
+                let family =
+                    if let Ty::Quorum(sort) = carrier.ty { instance.family(&sort) } else { vec![] };
                 for args in structure.tuples(&symbol.params) {
-                    let holds = family.get(args[1] as usize).map_or(args[0] < args[1], |bits| bits >> args[0] & 1 == 1);
+                    let holds = family
+                        .get(args[1] as usize)
+                        .map_or(args[0] < args[1], |bits| bits >> args[0] & 1 == 1);
                     structure.set(symbol, args, holds.into());
                 }
             }
@@ -83,7 +88,10 @@ impl Signature {
 
     fn members(&self, structure: &Structure, carrier: usize, quorum: i128) -> u64 {
         let has = self.carriers[carrier].member.as_ref().expect("it is a quorum");
-        let members = structure.values(has.params[0]).into_iter().filter(|&e| structure.get(has, &[e, quorum]) != 0);
+        let members = structure
+            .values(has.params[0])
+            .into_iter()
+            .filter(|&e| structure.get(has, &[e, quorum]) != 0);
         members.fold(0, |bits, element| bits | 1u64.checked_shl(element as u32).unwrap_or(0))
     }
 }
@@ -99,31 +107,58 @@ fn join(outer: &str, inner: &str) -> String {
 
 /// The variants and flags that a key's shape fixes.
 fn label(ty: &Ty, shape: &Symbolic) -> String {
-    let Ty::Data(data) = ty else { return if *ty == Ty::Bool { shape.truth().is(true).to_string() } else { String::new() } };
-    let index = (0..data.variants.len()).find(|&v| shape.is(v).is(true)).expect("a shape has a variant");
+    let Ty::Data(data) = ty else {
+        return if *ty == Ty::Bool { shape.truth().is(true).to_string() } else { String::new() };
+    };
+    let index =
+        (0..data.variants.len()).find(|&v| shape.is(v).is(true)).expect("a shape has a variant");
     let variant = &data.variants[index];
     let head = if data.variants.len() > 1 { variant.name } else { "" };
-    (variant.fields.iter().enumerate()).fold(head.to_owned(), |text, (i, f)| join(&text, &label(&f.ty, &shape.field(index, i))))
+    (variant.fields.iter().enumerate())
+        .fold(head.to_owned(), |text, (i, f)| join(&text, &label(&f.ty, &shape.field(index, i))))
 }
 
 impl Builder<'_> {
     fn value(&mut self, ty: &Ty, name: &str, doc: &'static str, vars: &[Var]) -> Symbolic {
         if let Some((key_ty, entry)) = columns(ty) {
             return Symbolic::table(self.signature.keys(&key_ty, "", None), |key| {
-                self.value(&entry, &join(name, &label(&key_ty, &key.shape)), doc, &[vars, &key.vars].concat())
+                self.value(
+                    &entry,
+                    &join(name, &label(&key_ty, &key.shape)),
+                    doc,
+                    &[vars, &key.vars].concat(),
+                )
             });
         }
-        let Ty::Data(data) = ty else { return Symbolic::Scalar(self.leaf(name, doc, vars, self.signature.scalar(ty))) };
+        let Ty::Data(data) = ty else {
+            return Symbolic::Scalar(self.leaf(name, doc, vars, self.signature.scalar(ty)));
+        };
         let is_option = data.kind == DataKind::Option;
         let tag = self.signature.tag(data);
-        let tag = tag.map(|ty| self.leaf(&join(name, if is_option { "is_some" } else { "" }), doc, vars, ty));
+        let tag = tag.map(|ty| {
+            self.leaf(&join(name, if is_option { "is_some" } else { "" }), doc, vars, ty)
+        });
         let mut payloads = Vec::new();
         for variant in &data.variants {
-            let prefix = join(name, if is_option { "value" } else if tag.is_some() { variant.name } else { "" });
+            let prefix = join(
+                name,
+                if is_option {
+                    "value"
+                } else if tag.is_some() {
+                    variant.name
+                } else {
+                    ""
+                },
+            );
             let fields = variant.fields.iter().map(|field| {
                 let is_sole = variant.fields.len() == 1 && field.name == "0" && !prefix.is_empty();
                 let doc = if field.doc.is_empty() && tag.is_none() { doc } else { field.doc };
-                self.value(&field.ty, &join(&prefix, if is_sole { "" } else { &field.name }), doc, vars)
+                self.value(
+                    &field.ty,
+                    &join(&prefix, if is_sole { "" } else { &field.name }),
+                    doc,
+                    vars,
+                )
             });
             payloads.push(fields.collect());
         }
@@ -150,11 +185,16 @@ impl Reader<'_> {
             (_, Symbolic::Scalar(term)) => match (ty, self.structure.eval(term, &mut self.env)) {
                 (Ty::Int(_), n) => Value::Int(n),
                 (Ty::Sort(_), n) => Value::Element(n as u32),
-                (Ty::Quorum(_), n) => Value::Quorum(self.signature.members(self.structure, self.signature.carrier(ty), n)),
+                (Ty::Quorum(_), n) => Value::Quorum(self.signature.members(
+                    self.structure,
+                    self.signature.carrier(ty),
+                    n,
+                )),
                 (_, n) => Value::Bool(n != 0),
             },
             (Ty::Data(data), Symbolic::Data(tag, fields)) => {
-                let variant = tag.as_ref().map_or(0, |tag| self.structure.eval(tag, &mut self.env) as usize);
+                let variant =
+                    tag.as_ref().map_or(0, |tag| self.structure.eval(tag, &mut self.env) as usize);
                 let declared = data.variants[variant].fields.iter().zip(&fields[variant]);
                 Value::data(variant, declared.map(|(field, part)| self.value(&field.ty, part)))
             }
@@ -162,21 +202,33 @@ impl Reader<'_> {
                 let (key_ty, entry_ty) = columns(ty).expect("a table has columns");
                 let (depth, mut entries) = (self.env.len(), Vec::new());
                 for row in &**rows {
-                    for tuple in self.structure.tuples(&row.key.vars.iter().map(|var| var.ty).collect_vec()) {
+                    for tuple in
+                        self.structure.tuples(&row.key.vars.iter().map(|var| var.ty).collect_vec())
+                    {
                         self.env.extend(row.key.vars.iter().cloned().zip(tuple));
-                        entries.push((self.value(&key_ty, &row.key.shape), self.value(&entry_ty, &row.value)));
+                        entries.push((
+                            self.value(&key_ty, &row.key.shape),
+                            self.value(&entry_ty, &row.value),
+                        ));
                         self.env.truncate(depth);
                     }
                 }
                 if matches!(ty, Ty::Map(..)) {
                     return Value::map(entries);
                 }
-                let members = entries.into_iter().filter(|(_, holds)| holds.as_bool()).map(|(key, _)| key);
+                let members =
+                    entries.into_iter().filter(|(_, holds)| holds.as_bool()).map(|(key, _)| key);
                 let Ty::Ring(sort) = ty else { return Value::set(members) };
                 // Seen from element 0, an element's place is the number of those before it.
-                let triples = members.map(|key| key.as_data().1.iter().map(Value::as_element).collect_vec()).collect_vec();
-                let place = |e: &u32| (*e != 0, triples.iter().filter(|t| t[0] == 0 && t[2] == *e).count());
-                Value::ring((0..self.structure.sizes[self.signature.carrier(&Ty::Sort(*sort))]).sorted_by_key(place))
+                let triples = members
+                    .map(|key| key.as_data().1.iter().map(Value::as_element).collect_vec())
+                    .collect_vec();
+                let place =
+                    |e: &u32| (*e != 0, triples.iter().filter(|t| t[0] == 0 && t[2] == *e).count());
+                Value::ring(
+                    (0..self.structure.sizes[self.signature.carrier(&Ty::Sort(*sort))])
+                        .sorted_by_key(place),
+                )
             }
             _ => unreachable!("a layout has its type's shape"),
         }
@@ -196,7 +248,9 @@ impl Writer<'_> {
             (Ty::Data(data), Symbolic::Data(tag, fields)) => {
                 let (variant, values) = value.as_data();
                 tag.iter().for_each(|tag| self.leaf(tag, variant as i128));
-                for ((field, part), value) in data.variants[variant].fields.iter().zip(&fields[variant]).zip(values) {
+                for ((field, part), value) in
+                    data.variants[variant].fields.iter().zip(&fields[variant]).zip(values)
+                {
                     self.value(&field.ty, part, value);
                 }
             }
@@ -213,7 +267,11 @@ impl Writer<'_> {
                 let depth = self.env.len();
                 for (key, row) in keys.iter().cartesian_product(&**rows) {
                     if self.bind(&key_ty, &row.key.shape, key) {
-                        let entry = if let Value::Map(entries) = value { &entries[key] } else { &Value::Bool(true) };
+                        let entry = if let Value::Map(entries) = value {
+                            &entries[key]
+                        } else {
+                            &Value::Bool(true)
+                        };
                         self.value(&entry_ty, &row.value, entry);
                     }
                     self.env.truncate(depth);
@@ -228,8 +286,10 @@ impl Writer<'_> {
         match (ty, shape) {
             (Ty::Data(data), Symbolic::Data(tag, fields)) => {
                 let (variant, values) = key.as_data();
-                let mut parts = data.variants[variant].fields.iter().zip(&fields[variant]).zip(values);
-                tag.as_ref().is_none_or(|tag| self.structure.eval(tag, &mut self.env) == variant as i128)
+                let mut parts =
+                    data.variants[variant].fields.iter().zip(&fields[variant]).zip(values);
+                tag.as_ref()
+                    .is_none_or(|tag| self.structure.eval(tag, &mut self.env) == variant as i128)
                     && parts.all(|((field, part), value)| self.bind(&field.ty, part, value))
             }
             (_, Symbolic::Scalar(term)) if let Op::Var(var) = &term.op => {
@@ -243,7 +303,11 @@ impl Writer<'_> {
     fn number(&self, ty: &Ty, value: &Value) -> i128 {
         match (ty, value) {
             (Ty::Quorum(sort), Value::Quorum(bits)) => {
-                self.instance.family(sort).iter().position(|q| q == bits).expect("it is in the family") as i128
+                self.instance
+                    .family(sort)
+                    .iter()
+                    .position(|q| q == bits)
+                    .expect("it is in the family") as i128
             }
             (_, Value::Bool(truth)) => (*truth).into(),
             (_, Value::Element(index)) => (*index).into(),

@@ -15,7 +15,8 @@ impl Executor<'_> {
             let after = std::mem::replace(&mut self.locals, before);
             for effect in effects {
                 if let Some((value, _)) = self.locals.get_mut(&effect.root) {
-                    *value = Turn { element: &element, effect }.widen(value, &after[&effect.root].0, 0);
+                    *value =
+                        Turn { element: &element, effect }.widen(value, &after[&effect.root].0, 0);
                 }
             }
         }
@@ -32,7 +33,8 @@ impl Turn<'_> {
     fn widen(&self, old: &Symbolic, new: &Symbolic, depth: usize) -> Symbolic {
         match (self.effect.path.get(depth), self.effect.mode) {
             (Some(&Region::Field(variant, index)), _) => {
-                let field = self.widen(&old.field(variant, index), &new.field(variant, index), depth + 1);
+                let field =
+                    self.widen(&old.field(variant, index), &new.field(variant, index), depth + 1);
                 old.with_field(variant, index, field)
             }
             (Some(Region::AnyKey), mode) => old.map_rows(|key, entry| {
@@ -49,7 +51,9 @@ impl Turn<'_> {
             }),
             (None, EffectMode::Keyed(_)) => new.clone(),
             (None, mode) => match old {
-                Symbolic::Scalar(flag) => Symbolic::Scalar(self.accumulate(flag, &new.truth(), mode == EffectMode::Grows)),
+                Symbolic::Scalar(flag) => {
+                    Symbolic::Scalar(self.accumulate(flag, &new.truth(), mode == EffectMode::Grows))
+                }
                 set => set.map_rows(|key, had| self.widen(&had, &new.lookup(key), depth)),
             },
         }

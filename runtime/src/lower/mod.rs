@@ -3,6 +3,7 @@
 //! Data is flattened: a set of enums becomes a relation per variant, and a map to structs becomes
 //! a function or a relation per field.
 
+mod concrete;
 mod exec;
 mod fragment;
 mod layout;

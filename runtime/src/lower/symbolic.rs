@@ -40,7 +40,11 @@ impl Key {
 }
 
 pub fn variant_tag(ty: Type, variant: usize) -> Term {
-    if ty == Type::Bool { Term::bool(variant == 1) } else { Term::raw(Op::Tag(ty, variant), vec![]) }
+    if ty == Type::Bool {
+        Term::bool(variant == 1)
+    } else {
+        Term::raw(Op::Tag(ty, variant), vec![])
+    }
 }
 
 impl Symbolic {
@@ -99,7 +103,11 @@ impl Symbolic {
         rows.iter().rev().fold(Self::Junk, |later, row| {
             let mut bindings = Vec::new();
             let fits = row.key.shape.fit(key, &mut bindings);
-            if fits.is(false) { later } else { Self::merge(&fits, &row.value.substitute(&bindings), &later) }
+            if fits.is(false) {
+                later
+            } else {
+                Self::merge(&fits, &row.value.substitute(&bindings), &later)
+            }
         })
     }
 
@@ -114,8 +122,11 @@ impl Symbolic {
                 _ => term.equals(shape),
             },
             (Self::Data(_, shapes), Self::Data(_, fields)) => {
-                let variant = (0..shapes.len()).find(|&v| self.is(v).is(true)).expect("a shape has a variant");
-                let parts = shapes[variant].iter().zip(&fields[variant]).map(|(s, f)| s.fit(f, bindings));
+                let variant = (0..shapes.len())
+                    .find(|&v| self.is(v).is(true))
+                    .expect("a shape has a variant");
+                let parts =
+                    shapes[variant].iter().zip(&fields[variant]).map(|(s, f)| s.fit(f, bindings));
                 Term::all([key.is(variant)].into_iter().chain(parts))
             }
             _ => Term::bool(false),
@@ -145,11 +156,13 @@ impl Symbolic {
             (Self::Scalar(a), Self::Scalar(b)) => a.equals(b),
             (Self::Data(a, these), Self::Data(b, those)) => {
                 let tags = a.as_ref().zip(b.as_ref()).map(|(a, b)| a.equals(b));
-                let payloads = these.iter().zip(&**those).enumerate().map(|(variant, (these, those))| {
-                    let (mine, theirs) = (self.is(variant), other.is(variant));
-                    let applies = if matches!(theirs.op, Op::Bool(_)) { theirs } else { mine };
-                    applies.implies(&Term::all(these.iter().zip(those).map(|(a, b)| a.equals(b))))
-                });
+                let payloads =
+                    these.iter().zip(&**those).enumerate().map(|(variant, (these, those))| {
+                        let (mine, theirs) = (self.is(variant), other.is(variant));
+                        let applies = if matches!(theirs.op, Op::Bool(_)) { theirs } else { mine };
+                        applies
+                            .implies(&Term::all(these.iter().zip(those).map(|(a, b)| a.equals(b))))
+                    });
                 Term::all(tags.into_iter().chain(payloads))
             }
             (Self::Table(_), Self::Table(_)) => Term::all(self.keys().iter().map(|key| {
@@ -160,7 +173,11 @@ impl Symbolic {
     }
 
     pub fn substitute(&self, values: &[(Var, Term)]) -> Self {
-        if values.is_empty() { self.clone() } else { self.map_terms(&mut |term| term.substitute(values)) }
+        if values.is_empty() {
+            self.clone()
+        } else {
+            self.map_terms(&mut |term| term.substitute(values))
+        }
     }
 
     pub fn map_terms(&self, change: &mut dyn FnMut(&Term) -> Term) -> Self {
@@ -169,10 +186,15 @@ impl Symbolic {
             Self::Scalar(term) => Self::Scalar(change(term)),
             Self::Data(tag, fields) => Self::Data(
                 tag.as_ref().map(&mut *change),
-                fields.iter().map(|fields| fields.iter().map(|f| f.map_terms(change)).collect()).collect(),
+                fields
+                    .iter()
+                    .map(|fields| fields.iter().map(|f| f.map_terms(change)).collect())
+                    .collect(),
             ),
             Self::Table(rows) => Self::Table(
-                rows.iter().map(|row| Row { key: row.key.clone(), value: row.value.map_terms(change) }).collect(),
+                rows.iter()
+                    .map(|row| Row { key: row.key.clone(), value: row.value.map_terms(change) })
+                    .collect(),
             ),
         }
     }
@@ -183,10 +205,15 @@ impl Symbolic {
             (Self::Scalar(a), Self::Scalar(b)) => visit(a, b),
             (Self::Data(a, these), Self::Data(b, those)) => {
                 a.iter().zip(b).for_each(|(a, b)| visit(a, b));
-                these.iter().flatten().zip(those.iter().flatten()).for_each(|(a, b)| a.zip_leaves(b, visit));
+                these
+                    .iter()
+                    .flatten()
+                    .zip(those.iter().flatten())
+                    .for_each(|(a, b)| a.zip_leaves(b, visit));
             }
             (Self::Table(rows), Self::Table(_)) => {
-                rows.iter().for_each(|row| row.value.zip_leaves(&other.lookup(&row.key.shape), visit));
+                rows.iter()
+                    .for_each(|row| row.value.zip_leaves(&other.lookup(&row.key.shape), visit));
             }
             _ => {}
         }

@@ -88,7 +88,10 @@ impl Goal {
 
 impl Definition {
     pub fn formula(&self) -> Term {
-        Term::forall(&self.vars, &self.symbol.apply(self.vars.iter().map(Var::term)).equals(&self.value))
+        Term::forall(
+            &self.vars,
+            &self.symbol.apply(self.vars.iter().map(Var::term)).equals(&self.value),
+        )
     }
 }
 
@@ -96,7 +99,11 @@ impl Step {
     /// Every symbol that is the step's own.
     pub fn params(&self) -> Vec<Symbol> {
         let layouts = self.arguments.iter().chain(self.choices.iter().map(|(_, layout)| layout));
-        layouts.flat_map(Layout::symbols).chain(self.definitions.iter().map(|d| &d.symbol)).cloned().collect()
+        layouts
+            .flat_map(Layout::symbols)
+            .chain(self.definitions.iter().map(|d| &d.symbol))
+            .cloned()
+            .collect()
     }
 
     /// The guards, and then the updates.
@@ -114,10 +121,12 @@ impl System {
         refuse_too_many_shapes(&model)?;
         let signature = Arc::new(Signature::new(&model, sizes));
         let state = Layout::new(&signature, &model.state, "");
-        let next = state.rename(&state.symbols().map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect());
+        let next = state
+            .rename(&state.symbols().map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect());
         let lowering = Lowering { signature: &signature, state: &state, next: &next };
         let init = lowering.step(&model.init, true);
-        let actions = model.actions.iter().map(|action| lowering.step(&action.routine, false)).collect_vec();
+        let actions =
+            model.actions.iter().map(|action| lowering.step(&action.routine, false)).collect_vec();
 
         let steps = actions.iter().enumerate().map(|(index, action)| (action, Form::Call(index)));
         let mut panics = ([(&init, Form::Start)].into_iter().chain(steps))
@@ -129,7 +138,10 @@ impl System {
             let (name, holds) = (property.routine.name, executor.test(&property.routine.body));
             let form = if property.kind == PropertyKind::Step { Form::Step } else { Form::State };
             let safe = safety(&executor.events);
-            goals.push(Goal { name, requirements: vec![Requirement { name, form, formula: safe.and(&holds) }] });
+            goals.push(Goal {
+                name,
+                requirements: vec![Requirement { name, form, formula: safe.and(&holds) }],
+            });
             panics.push(Requirement { name, form, formula: safe });
         }
         panics.retain(|requirement| !requirement.formula.is(true));
@@ -140,7 +152,8 @@ impl System {
 
     /// A pure expression over the state, and over locals that stand for these variables.
     pub fn term(&self, expr: &Expr, locals: &[(Local, Var)]) -> Term {
-        let lowering = Lowering { signature: &self.signature, state: &self.state, next: &self.next };
+        let lowering =
+            Lowering { signature: &self.signature, state: &self.state, next: &self.next };
         let locals = locals.iter().map(|(local, var)| (local.id, Symbolic::Scalar(var.term())));
         lowering.executor(locals).test(expr)
     }
@@ -155,13 +168,19 @@ impl System {
 
     /// Every formula that an engine may be asked about.
     pub fn formulas(&self) -> Vec<Term> {
-        let requirements = self.goals.iter().flat_map(|goal| &goal.requirements).map(|r| r.formula.clone());
+        let requirements =
+            self.goals.iter().flat_map(|goal| &goal.requirements).map(|r| r.formula.clone());
         self.steps().flat_map(Step::facts).chain(requirements).collect()
     }
 
+    /// The symbols of the state, and of every step.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.state.symbols().cloned().chain(self.steps().flat_map(Step::params))
+    }
+
     pub fn has_integers(&self) -> bool {
-        let symbols = self.steps().flat_map(Step::params).chain(self.state.symbols().cloned());
-        symbols.into_iter().any(|symbol| symbol.result == Type::Int || symbol.params.contains(&Type::Int))
+        self.symbols()
+            .any(|symbol| symbol.result == Type::Int || symbol.params.contains(&Type::Int))
             || self.formulas().iter().any(|formula| formula.mentions(|term| term.ty == Type::Int))
     }
 }
@@ -174,31 +193,53 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     fn executor(&self, locals: impl IntoIterator<Item = (usize, Symbolic)>) -> Executor<'_> {
-        let states = [(Local::STATE, self.state.value.clone()), (Local::NEXT, self.next.value.clone())];
+        let states =
+            [(Local::STATE, self.state.value.clone()), (Local::NEXT, self.next.value.clone())];
         Executor::new(self.signature, states.into_iter().chain(locals))
     }
 
     fn step(&self, routine: &Routine, is_init: bool) -> Step {
-        let arguments = routine.params.iter().map(|p| Layout::new(self.signature, &p.ty, &p.name)).collect_vec();
-        let mut executor = self.executor(routine.params.iter().zip(&arguments).map(|(p, a)| (p.id, a.value.clone())));
+        let arguments = routine
+            .params
+            .iter()
+            .map(|p| Layout::new(self.signature, &p.ty, &p.name))
+            .collect_vec();
+        let mut executor = self
+            .executor(routine.params.iter().zip(&arguments).map(|(p, a)| (p.id, a.value.clone())));
         executor.may_name = true;
-        let typing = arguments.iter().flat_map(|argument| self.signature.well_formed(&argument.ty, &argument.value));
+        let typing = arguments
+            .iter()
+            .flat_map(|argument| self.signature.well_formed(&argument.ty, &argument.value));
         executor.events.extend(typing.map(Event::Assume));
         let result = executor.run(&routine.body);
         let after = if is_init { result } else { executor.local(Local::STATE) };
 
-        let copies: FxHashMap<_, _> = self.state.symbols().cloned().zip(self.next.symbols().cloned()).collect();
+        let copies: FxHashMap<_, _> =
+            self.state.symbols().cloned().zip(self.next.symbols().cloned()).collect();
         let (mut updates, mut changes) = (Vec::new(), FxHashMap::default());
         self.state.value.zip_leaves(&after, &mut |leaf, value| {
-            if let Op::Apply(symbol) = &leaf.op && leaf != value {
+            if let Op::Apply(symbol) = &leaf.op
+                && leaf != value
+            {
                 changes.insert(symbol.clone(), copies[symbol].clone());
-                updates.push(Definition { symbol: copies[symbol].clone(), vars: leaf.free.clone(), value: value.clone() });
+                updates.push(Definition {
+                    symbol: copies[symbol].clone(),
+                    vars: leaf.free.clone(),
+                    value: value.clone(),
+                });
             }
         });
         // Nothing comes before `init`, so what it leaves open is arbitrary and not unchanged.
         let changes = if is_init { copies.clone() } else { changes };
-        let keeps = copies.into_iter().filter(|(old, _)| !changes.contains_key(old)).map(|(old, new)| (new, old)).collect();
-        let conditions = executor.events.iter().map(|(Event::Assume(holds) | Event::Assert(holds))| holds.clone());
+        let keeps = copies
+            .into_iter()
+            .filter(|(old, _)| !changes.contains_key(old))
+            .map(|(old, new)| (new, old))
+            .collect();
+        let conditions = executor
+            .events
+            .iter()
+            .map(|(Event::Assume(holds) | Event::Assert(holds))| holds.clone());
         Step {
             name: routine.name,
             doc: routine.doc,
@@ -215,10 +256,13 @@ impl Lowering<'_> {
 }
 
 fn refuse_too_many_shapes(model: &Model) -> Result<(), Error> {
-    let mut enumerated: Vec<Ty> = model.types().iter().filter_map(columns).map(|(key, _)| key).collect();
+    let mut enumerated: Vec<Ty> =
+        model.types().iter().filter_map(columns).map(|(key, _)| key).collect();
     for routine in model.routines() {
         routine.body.walk(&mut |expr| {
-            if let Kind::Quantify(_, binder, _) | Kind::Collect(binder, _) | Kind::For(binder, ..) = &*expr.kind {
+            if let Kind::Quantify(_, binder, _) | Kind::Collect(binder, _) | Kind::For(binder, ..) =
+                &*expr.kind
+            {
                 enumerated.push(binder.local.ty.clone());
             }
         });

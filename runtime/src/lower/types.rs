@@ -13,7 +13,9 @@ pub fn shape_count(ty: &Ty) -> usize {
     match ty {
         Ty::Bool => 2,
         Ty::Data(data) => (data.variants.iter())
-            .map(|v| v.fields.iter().map(|field| shape_count(&field.ty)).fold(1, usize::saturating_mul))
+            .map(|v| {
+                v.fields.iter().map(|field| shape_count(&field.ty)).fold(1, usize::saturating_mul)
+            })
             .fold(0, usize::saturating_add),
         _ => 1,
     }
@@ -38,8 +40,14 @@ impl Signature {
         }
     }
 
-    pub(super) fn construct(&self, data: &std::sync::Arc<DataTy>, variant: usize, fields: Vec<Symbolic>) -> Symbolic {
-        let mut all = data.variants.iter().map(|v| vec![Symbolic::Junk; v.fields.len()]).collect_vec();
+    pub(super) fn construct(
+        &self,
+        data: &std::sync::Arc<DataTy>,
+        variant: usize,
+        fields: Vec<Symbolic>,
+    ) -> Symbolic {
+        let mut all =
+            data.variants.iter().map(|v| vec![Symbolic::Junk; v.fields.len()]).collect_vec();
         all[variant] = fields;
         Symbolic::Data(self.tag(data).map(|ty| variant_tag(ty, variant)), all.into())
     }
@@ -47,23 +55,35 @@ impl Signature {
     /// Generic values that cover a type without collections. `name` is a name or a tuple of them.
     pub(super) fn keys(&self, ty: &Ty, name: &str, span: Option<Span>) -> Vec<Key> {
         match ty {
-            Ty::Bool => [false, true].map(|b| Key { shape: Symbolic::Scalar(Term::bool(b)), vars: vec![] }).into(),
+            Ty::Bool => [false, true]
+                .map(|b| Key { shape: Symbolic::Scalar(Term::bool(b)), vars: vec![] })
+                .into(),
             Ty::Data(data) => (data.variants.iter().enumerate())
                 .flat_map(|(index, variant)| {
                     let names = name.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
                     let names = names.map_or(vec![], |names| names.split(", ").collect());
-                    let choices = variant.fields.iter().enumerate().map(move |(position, field)| {
-                        let given = names.get(position).filter(|_| names.len() == variant.fields.len());
-                        self.keys(&field.ty, given.unwrap_or(&field.name.as_str()), span)
-                    });
+                    let choices =
+                        variant.fields.iter().enumerate().map(move |(position, field)| {
+                            let given =
+                                names.get(position).filter(|_| names.len() == variant.fields.len());
+                            self.keys(&field.ty, given.unwrap_or(&field.name.as_str()), span)
+                        });
                     choices.multi_cartesian_product().map(move |parts| Key {
                         vars: parts.iter().flat_map(|part| part.vars.clone()).collect(),
-                        shape: self.construct(data, index, parts.into_iter().map(|part| part.shape).collect()),
+                        shape: self.construct(
+                            data,
+                            index,
+                            parts.into_iter().map(|part| part.shape).collect(),
+                        ),
                     })
                 })
                 .collect(),
             _ => {
-                let var = Var::new(if name.starts_with(char::is_alphabetic) { name } else { "" }, self.scalar(ty), span);
+                let var = Var::new(
+                    if name.starts_with(char::is_alphabetic) { name } else { "" },
+                    self.scalar(ty),
+                    span,
+                );
                 vec![Key { shape: Symbolic::Scalar(var.term()), vars: vec![var] }]
             }
         }
@@ -75,10 +95,16 @@ impl Signature {
             (_, Value::Int(n)) => Symbolic::Scalar(Term::int(*n)),
             (Ty::Data(data), Value::Data(variant, values)) => {
                 let fields = data.variants[*variant].fields.iter().zip(&**values);
-                self.construct(data, *variant, fields.map(|(f, value)| self.constant(&f.ty, value)).collect())
+                self.construct(
+                    data,
+                    *variant,
+                    fields.map(|(f, value)| self.constant(&f.ty, value)).collect(),
+                )
             }
             (Ty::Set(element), _) if value.is_literal() => {
-                Symbolic::table(self.keys(element, "", None), |_| Symbolic::Scalar(Term::bool(false)))
+                Symbolic::table(self.keys(element, "", None), |_| {
+                    Symbolic::Scalar(Term::bool(false))
+                })
             }
             (Ty::Never, _) => Symbolic::Junk,
             _ => unreachable!("a constant names no element"),
@@ -98,19 +124,25 @@ impl Signature {
     /// `a < b`, or `a <= b`, in the order that Rust derives.
     pub(super) fn precedes(&self, ty: &Ty, a: &Symbolic, b: &Symbolic, strictly: bool) -> Term {
         match (ty, a, b) {
-            (Ty::Data(data), ..) => Term::any(data.variants.iter().enumerate().map(|(v, variant)| {
-                let fields = variant.fields.iter().enumerate().rev();
-                let within = fields.fold(Term::bool(!strictly), |rest, (i, field)| {
-                    let (a, b) = (a.field(v, i), b.field(v, i));
-                    match i + 1 == variant.fields.len() {
-                        true => self.precedes(&field.ty, &a, &b, strictly),
-                        false => self.precedes(&field.ty, &a, &b, true).or(&a.equals(&b).and(&rest)),
-                    }
-                });
-                let later = (v + 1..data.variants.len()).map(|w| b.is(w));
-                a.is(v).and(&Term::any([b.is(v).and(&within)].into_iter().chain(later)))
-            })),
-            (_, Symbolic::Scalar(_), Symbolic::Scalar(_)) if !strictly => !self.precedes(ty, b, a, true),
+            (Ty::Data(data), ..) => {
+                Term::any(data.variants.iter().enumerate().map(|(v, variant)| {
+                    let fields = variant.fields.iter().enumerate().rev();
+                    let within = fields.fold(Term::bool(!strictly), |rest, (i, field)| {
+                        let (a, b) = (a.field(v, i), b.field(v, i));
+                        match i + 1 == variant.fields.len() {
+                            true => self.precedes(&field.ty, &a, &b, strictly),
+                            false => {
+                                self.precedes(&field.ty, &a, &b, true).or(&a.equals(&b).and(&rest))
+                            }
+                        }
+                    });
+                    let later = (v + 1..data.variants.len()).map(|w| b.is(w));
+                    a.is(v).and(&Term::any([b.is(v).and(&within)].into_iter().chain(later)))
+                }))
+            }
+            (_, Symbolic::Scalar(_), Symbolic::Scalar(_)) if !strictly => {
+                !self.precedes(ty, b, a, true)
+            }
             (_, Symbolic::Scalar(a), Symbolic::Scalar(b)) => match a.ty {
                 Type::Carrier(index) => {
                     let order = self.carriers[index].order.as_ref().expect("the sort is ordered");
@@ -134,14 +166,30 @@ impl Signature {
                 low.into_iter().chain(int.max.map(|max| n.at_most(&Term::int(max)))).collect()
             }
             (Ty::Data(data), _) => (data.variants.iter().enumerate())
-                .flat_map(|(v, variant)| variant.fields.iter().enumerate().map(move |(i, f)| (v, i, f)))
-                .flat_map(|(v, i, field)| under(&[], value.is(v), self.well_formed(&field.ty, &value.field(v, i))))
+                .flat_map(|(v, variant)| {
+                    variant.fields.iter().enumerate().map(move |(i, f)| (v, i, f))
+                })
+                .flat_map(|(v, i, field)| {
+                    under(&[], value.is(v), self.well_formed(&field.ty, &value.field(v, i)))
+                })
                 .collect(),
             (Ty::Set(element), _) => (value.keys().iter())
-                .flat_map(|key| under(&key.vars, value.lookup(&key.shape).truth(), self.well_formed(element, &key.shape)))
+                .flat_map(|key| {
+                    under(
+                        &key.vars,
+                        value.lookup(&key.shape).truth(),
+                        self.well_formed(element, &key.shape),
+                    )
+                })
                 .collect(),
             (Ty::Map(_, entry), _) => (value.keys().iter())
-                .flat_map(|key| under(&key.vars, Term::bool(true), self.well_formed(entry, &value.lookup(&key.shape))))
+                .flat_map(|key| {
+                    under(
+                        &key.vars,
+                        Term::bool(true),
+                        self.well_formed(entry, &value.lookup(&key.shape)),
+                    )
+                })
                 .collect(),
             (Ty::Ring(sort), _) => ring_laws(self.scalar(&Ty::Sort(*sort)), value),
             _ => Vec::new(),
@@ -153,14 +201,16 @@ impl Signature {
 fn ring_laws(element: Type, ring: &Symbolic) -> Vec<Term> {
     let vars = ["a", "b", "c", "d"].map(|name| Var::new(name, element, None));
     let between = |order: [usize; 3]| {
-        ring.lookup(&Symbolic::tuple(order.map(|i| Symbolic::Scalar(vars[i].term())).into())).truth()
+        ring.lookup(&Symbolic::tuple(order.map(|i| Symbolic::Scalar(vars[i].term())).into()))
+            .truth()
     };
     let differ = |(i, j): (usize, usize)| !vars[i].term().equals(&vars[j].term());
     let laws = [
         between([0, 1, 2]).implies(&between([1, 2, 0])),
         between([0, 1, 2]).implies(&!between([0, 2, 1])),
         between([0, 1, 2]).and(&between([0, 2, 3])).implies(&between([0, 1, 3])),
-        Term::all((0..3).tuple_combinations().map(differ)).implies(&between([0, 1, 2]).or(&between([0, 2, 1]))),
+        Term::all((0..3).tuple_combinations().map(differ))
+            .implies(&between([0, 1, 2]).or(&between([0, 2, 1]))),
     ];
     laws.iter().map(|law| Term::forall(&vars, law)).collect()
 }

@@ -24,16 +24,35 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
         Outcome::Proved => return String::new(),
         Outcome::Violated(violated) => return violation(protocol, system, violated.breach()),
         Outcome::NoUniversalInvariant(chain) => return abstract_run(system, name, chain),
-        Outcome::Bounded(depth) => return format!("no run of up to {depth} steps violates `{name}`, which is not a proof"),
+        Outcome::Bounded(depth) => {
+            return format!("no run of up to {depth} steps violates `{name}`, which is not a proof");
+        }
         Outcome::Unknown(doubt) => doubt,
     };
     let account = match doubt {
-        Doubt::NotInductive(cti) => format!("it is not inductive{}{ADD_A_HELPER}", induction(protocol, system, name, cti)),
-        Doubt::BeyondClauses => format!("no short run violates it, and the clauses that the search can state do not prove it\n{ADD_A_HELPER}"),
-        Doubt::Refused(refusal) => format!("the audit did not confirm the evidence, because {refusal}"),
+        Doubt::NotInductive(cti) => {
+            format!("it is not inductive{}{ADD_A_HELPER}", induction(protocol, system, name, cti))
+        }
+        Doubt::BeyondClauses => format!(
+            "no short run violates it, and the clauses that the search can state do not prove it\n{ADD_A_HELPER}"
+        ),
+        Doubt::Refused(refusal) => {
+            format!("the audit did not confirm the evidence, because {refusal}")
+        }
         Doubt::Stopped(why, learnt) => {
-            let clauses: String = learnt.iter().take(MAX_CLAUSES).map(|lemma| format!("    {}\n", lemma.rust)).collect();
-            let learnt = if learnt.is_empty() { clauses } else { format!("It had {} clauses in its last frame, which are not proved:\n{clauses}", learnt.len()) };
+            let clauses: String = learnt
+                .iter()
+                .take(MAX_CLAUSES)
+                .map(|lemma| format!("    {}\n", lemma.rust))
+                .collect();
+            let learnt = if learnt.is_empty() {
+                clauses
+            } else {
+                format!(
+                    "It had {} clauses in its last frame, which are not proved:\n{clauses}",
+                    learnt.len()
+                )
+            };
             let option = match why {
                 Stopped::Solver(_) => "effort",
                 Stopped::Frames(_) => "frames",
@@ -42,14 +61,19 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
             format!("the search stopped because {why}\n{learnt}{ADD_A_HELPER}, or raise `{option}`")
         }
     };
-    let may_overflow = name == NO_PANIC && system.model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
+    let may_overflow = name == NO_PANIC
+        && system.model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
     let advice = "\nhelp: a counter of fixed width overflows after a long enough run. If it stands for a number without bound, make it a `Nat`";
     format!("`{name}` is unknown: {account}{}", if may_overflow { advice } else { "" })
 }
 
 /// Clauses as helper invariants.
 pub fn helpers(clauses: &[String]) -> String {
-    let helper = |(number, clause)| format!("\n    #[invariant(helper)]\n    fn inferred_{number}(&self) -> bool {{\n        {clause}\n    }}\n");
+    let helper = |(number, clause)| {
+        format!(
+            "\n    #[invariant(helper)]\n    fn inferred_{number}(&self) -> bool {{\n        {clause}\n    }}\n"
+        )
+    };
     (1..).zip(clauses).map(helper).collect()
 }
 
@@ -58,14 +82,28 @@ fn violation(protocol: &Protocol, system: &System, breach: &Breach) -> String {
     let actions = trace.calls.iter().map(|c| call(&model.actions[c.action].routine, &c.arguments));
     let step = |(number, call): (usize, String)| {
         let before = number.checked_sub(1).map(|previous| &states[previous]);
-        format!("  {number:>3}  {call}\n{}", states.get(number).map(|after| changes(&model.state, before, after)).unwrap_or_default())
+        format!(
+            "  {number:>3}  {call}\n{}",
+            states
+                .get(number)
+                .map(|after| changes(&model.state, before, after))
+                .unwrap_or_default()
+        )
     };
-    let run: String = [call(&model.init, &trace.start)].into_iter().chain(actions).enumerate().map(step).collect();
+    let run: String = [call(&model.init, &trace.start)]
+        .into_iter()
+        .chain(actions)
+        .enumerate()
+        .map(step)
+        .collect();
     let cause = match (&breach.panic, breach.property.map(|index| &model.properties[index])) {
         (Some(stop), _) => explain::panic(stop, protocol.package_dir),
-        (None, property) => (property.and_then(|property| Some((property, property.tail(states)?))))
-            .map(|(property, last)| explain::falsehood(property, &trace.instance, last, protocol.package_dir))
-            .unwrap_or_default(),
+        (None, property) => (property
+            .and_then(|property| Some((property, property.tail(states)?))))
+        .map(|(property, last)| {
+            explain::falsehood(property, &trace.instance, last, protocol.package_dir)
+        })
+        .unwrap_or_default(),
     };
     let when = match trace.calls.len() {
         0 => "at the start".into(),
@@ -80,20 +118,35 @@ fn violation(protocol: &Protocol, system: &System, breach: &Breach) -> String {
     )
 }
 
-fn induction(protocol: &Protocol, system: &System, goal: &str, Cti { instance, state, call: step }: &Cti) -> String {
+fn induction(
+    protocol: &Protocol,
+    system: &System,
+    goal: &str,
+    Cti { instance, state, call: step }: &Cti,
+) -> String {
     let (model, package) = (&system.model, protocol.package_dir);
     let action = &model.actions[step.action];
     let consequence = match action.step(instance, state, &step.arguments) {
         Ok(next) => {
-            let (changed, states) = (changes(&model.state, Some(state), &next), [state.clone(), next]);
-            let fails = |property: &&quorate_dsl::ir::Property| {
-                match property.holds(instance, &property.tail(&states).into_iter().flatten().collect_vec()) {
-                    Ok(holds) => !holds && property.routine.name == goal,
-                    Err(stop) => matches!(stop, Stop::Panicked { .. }),
-                }
+            let (changed, states) =
+                (changes(&model.state, Some(state), &next), [state.clone(), next]);
+            let fails = |property: &&quorate_dsl::ir::Property| match property
+                .holds(instance, &property.tail(&states).into_iter().flatten().collect_vec())
+            {
+                Ok(holds) => !holds && property.routine.name == goal,
+                Err(stop) => matches!(stop, Stop::Panicked { .. }),
             };
-            let culprit = model.properties.iter().find(fails).and_then(|property| Some((property, property.tail(&states)?)));
-            format!("{changed}\n{}", culprit.map(|(p, last)| explain::falsehood(p, instance, last, package)).unwrap_or_default())
+            let culprit = model
+                .properties
+                .iter()
+                .find(fails)
+                .and_then(|property| Some((property, property.tail(&states)?)));
+            format!(
+                "{changed}\n{}",
+                culprit
+                    .map(|(p, last)| explain::falsehood(p, instance, last, package))
+                    .unwrap_or_default()
+            )
         }
         Err(stop) => format!("\n{}", explain::panic(&stop, package)),
     };
@@ -107,8 +160,13 @@ fn induction(protocol: &Protocol, system: &System, goal: &str, Cti { instance, s
 
 fn abstract_run(system: &System, goal: &str, chain: &[Structure]) -> String {
     let state = |(number, structure): (usize, &Structure)| {
-        let (instance, value) = (system.signature.instance(structure), system.state.read(&system.signature, structure));
-        format!("  {number:>3}  a state{}\n{}", setting(&instance), changes(&system.model.state, None, &value))
+        let (instance, value) =
+            (system.signature.instance(structure), system.state.read(&system.signature, structure));
+        format!(
+            "  {number:>3}  a state{}\n{}",
+            setting(&instance),
+            changes(&system.model.state, None, &value)
+        )
     };
     format!(
         "no universal invariant implies `{goal}`, which may hold all the same\n\n\

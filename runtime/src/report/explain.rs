@@ -9,15 +9,25 @@ use quorate_dsl::ir::{Expr, Instance, Kind, Machine, Property, Quantifier, Span,
 use super::values::{Style, show};
 
 /// Where a property is false or panics, and with which elements.
-pub fn falsehood(property: &Property, instance: &Instance, states: &[Value], package: &str) -> String {
+pub fn falsehood(
+    property: &Property,
+    instance: &Instance,
+    states: &[Value],
+    package: &str,
+) -> String {
     let machine = property.routine.machine(instance, &states.iter().collect_vec(), &[]);
     if let Err(stop) = machine.clone().eval(&property.routine.body) {
         return panic(&stop, package);
     }
     let mut search = Culprit { machine, span: property.routine.span, bindings: Vec::new() };
     let sides = search.descend(&property.routine.body).ok().flatten();
-    let elements = (!search.bindings.is_empty()).then(|| format!(" for {}", search.bindings.join(", ")));
-    excerpt(search.span, &format!("false{}{}", elements.unwrap_or_default(), sides.unwrap_or_default()), package)
+    let elements =
+        (!search.bindings.is_empty()).then(|| format!(" for {}", search.bindings.join(", ")));
+    excerpt(
+        search.span,
+        &format!("false{}{}", elements.unwrap_or_default(), sides.unwrap_or_default()),
+        package,
+    )
 }
 
 pub fn panic(stop: &Stop, package: &str) -> String {
@@ -39,28 +49,55 @@ impl Culprit<'_> {
             self.span = expr.span;
         }
         let inner = match &*expr.kind {
-            Kind::And(a, b) => if self.machine.clone().test(a)? { self.machine.eval(a).map(|_| b)? } else { a },
+            Kind::And(a, b) => {
+                if self.machine.clone().test(a)? {
+                    self.machine.eval(a).map(|_| b)?
+                } else {
+                    a
+                }
+            }
             Kind::Implies(a, b) => self.machine.eval(a).map(|_| b)?,
-            Kind::If(condition, then, otherwise) => if self.machine.test(condition)? { then } else { otherwise },
+            Kind::If(condition, then, otherwise) => {
+                if self.machine.test(condition)? {
+                    then
+                } else {
+                    otherwise
+                }
+            }
             Kind::Scope(_, body) => body,
             Kind::Block(parts) => {
                 let (last, statements) = parts.split_last().expect("a block has a result");
-                statements.iter().try_for_each(|statement| self.machine.eval(statement).map(drop))?;
+                statements
+                    .iter()
+                    .try_for_each(|statement| self.machine.eval(statement).map(drop))?;
                 last
             }
             Kind::Quantify(Quantifier::Forall, binder, body) => {
                 for element in self.machine.domain(binder)? {
                     self.machine.set(binder.local.id, element.clone());
                     if !self.machine.clone().test(body)? {
-                        let name = if &*binder.local.name == "_" { String::new() } else { format!("{} = ", binder.local.name) };
-                        self.bindings.push(format!("{name}{}", show(&binder.local.ty, &element, Style::Plain)));
+                        let name = if &*binder.local.name == "_" {
+                            String::new()
+                        } else {
+                            format!("{} = ", binder.local.name)
+                        };
+                        self.bindings.push(format!(
+                            "{name}{}",
+                            show(&binder.local.ty, &element, Style::Plain)
+                        ));
                         break;
                     }
                 }
                 body
             }
-            Kind::Compare(_, a, b) if [a, b].iter().any(|side| !matches!(*side.kind, Kind::Local(_)) || matches!(side.ty, Ty::Int(_))) => {
-                let [a, b] = [a, b].map(|side| self.machine.eval(side).map(|value| show(&side.ty, &value, Style::Plain)));
+            Kind::Compare(_, a, b)
+                if [a, b].iter().any(|side| {
+                    !matches!(*side.kind, Kind::Local(_)) || matches!(side.ty, Ty::Int(_))
+                }) =>
+            {
+                let [a, b] = [a, b].map(|side| {
+                    self.machine.eval(side).map(|value| show(&side.ty, &value, Style::Plain))
+                });
                 return Ok(Some(format!(": the sides are {} and {}", a?, b?)));
             }
             _ => return Ok(None),
@@ -72,19 +109,28 @@ impl Culprit<'_> {
 /// The source at `span` with a label, as rustc would show it, or only the place if it is not there.
 fn excerpt(span: Span, label: &str, package: &str) -> String {
     // The compiler's paths are relative to the workspace, which is at or above the package.
-    let source = Path::new(package).ancestors().find_map(|root| fs_err::read_to_string(root.join(span.file)).ok());
+    let source = Path::new(package)
+        .ancestors()
+        .find_map(|root| fs_err::read_to_string(root.join(span.file)).ok());
     let source = source.unwrap_or_default();
     let offset = |(line, column): (u32, u32)| {
         let mut lines = source.split_inclusive('\n');
-        let before: usize = lines.by_ref().take((line as usize).checked_sub(1)?).map(str::len).sum();
-        Some(before + lines.next()?.chars().take(column as usize).map(char::len_utf8).sum::<usize>())
+        let before: usize =
+            lines.by_ref().take((line as usize).checked_sub(1)?).map(str::len).sum();
+        Some(
+            before + lines.next()?.chars().take(column as usize).map(char::len_utf8).sum::<usize>(),
+        )
     };
     let group = Group::with_level(Level::ERROR);
     let group = match offset(span.start).zip(offset(span.end)).filter(|(start, end)| start <= end) {
-        Some((start, end)) => {
-            group.element(Snippet::source(&source).path(span.file).annotation(AnnotationKind::Primary.span(start..end).label(label)))
-        }
-        None => group.element(Origin::path(span.file).line(span.start.0 as usize)).element(Level::NOTE.message(label)),
+        Some((start, end)) => group.element(
+            Snippet::source(&source)
+                .path(span.file)
+                .annotation(AnnotationKind::Primary.span(start..end).label(label)),
+        ),
+        None => group
+            .element(Origin::path(span.file).line(span.start.0 as usize))
+            .element(Level::NOTE.message(label)),
     };
     Renderer::plain().term_width(200).render(&[group]) + "\n"
 }

@@ -93,21 +93,31 @@ impl Report {
 
     /// Whether every verdict is the expected one, and there is no problem.
     pub fn passed(&self) -> bool {
-        self.problems.is_empty() && self.findings.iter().all(|finding| finding.verdict == finding.expected)
+        self.problems.is_empty()
+            && self.findings.iter().all(|finding| finding.verdict == finding.expected)
     }
 
     /// The finding for a property. Panics if there is none of that name.
     pub fn finding(&self, property: &str) -> &Finding {
-        self.findings.iter().find(|finding| finding.property == property).unwrap_or_else(|| panic!("no property `{property}`"))
+        self.findings
+            .iter()
+            .find(|finding| finding.property == property)
+            .unwrap_or_else(|| panic!("no property `{property}`"))
     }
 
     /// One line with each verdict, its scope, and who vouches for it.
     pub fn summary(&self) -> String {
-        let shown = self.findings.iter().filter(|finding| finding.notable || finding.verdict != Verdict::Proved);
+        let shown = self
+            .findings
+            .iter()
+            .filter(|finding| finding.notable || finding.verdict != Verdict::Proved);
         let alike = shown.chunk_by(|finding| (finding.verdict, &finding.scope, &finding.voucher));
         let mut parts = alike.into_iter().map(|((verdict, scope, voucher), findings)| {
             let names = findings.map(|finding| finding.property).join(", ");
-            format!("{names} {verdict} ({})", [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; "))
+            format!(
+                "{names} {verdict} ({})",
+                [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; ")
+            )
         });
         format!("{}: {}", self.protocol.name(), parts.join("; "))
     }
@@ -120,13 +130,21 @@ impl Report {
         options: &Options,
         is_reported: impl Fn(usize) -> bool,
     ) {
-        for (index, ((goal, outcome), certification)) in decision.outcomes().zip(certifications).enumerate() {
+        for (index, ((goal, outcome), certification)) in
+            decision.outcomes().zip(certifications).enumerate()
+        {
             self.certificate_time += certification.time;
             if certification.is_failure {
-                let file = certification.file.iter().map(|file| format!(". See {}", file.display())).join("");
-                self.problems.push(format!("a certificate is missing: {}{file}", certification.reason));
+                let file = certification
+                    .file
+                    .iter()
+                    .map(|file| format!(". See {}", file.display()))
+                    .join("");
+                self.problems
+                    .push(format!("a certificate is missing: {}{file}", certification.reason));
             }
-            let (verdict, property) = (outcome.verdict(), decision.system.model.properties.get(index));
+            let (verdict, property) =
+                (outcome.verdict(), decision.system.model.properties.get(index));
             self.findings.extend(is_reported(index).then(|| Finding {
                 property: goal.name,
                 verdict,
@@ -135,9 +153,14 @@ impl Report {
                 voucher: voucher(verdict, &certification),
                 certificate: certification.status,
                 lean_file: certification.file,
-                steps: if let Outcome::Violated(violated) = outcome { Some(violated.breach().trace.calls.len()) } else { None },
+                steps: if let Outcome::Violated(violated) = outcome {
+                    Some(violated.breach().trace.calls.len())
+                } else {
+                    None
+                },
                 details: details::of(self.protocol, decision, goal, outcome),
-                notable: !goal.requirements.is_empty() && property.is_none_or(|property| !property.helper),
+                notable: !goal.requirements.is_empty()
+                    && property.is_none_or(|property| !property.helper),
             }));
         }
         self.invariant.extend(decision.lemmas().iter().map(|lemma| lemma.rust.clone()));
@@ -155,7 +178,8 @@ impl Report {
         for list in [&mut self.invariant, &mut self.notes, &mut self.problems] {
             *list = list.drain(..).unique().collect();
         }
-        let position = |name| model.properties.iter().position(|property| property.routine.name == name);
+        let position =
+            |name| model.properties.iter().position(|property| property.routine.name == name);
         self.findings.sort_by_key(|finding| position(finding.property).unwrap_or(usize::MAX));
         for finding in &self.findings {
             observer.event("verdict", || {
@@ -197,7 +221,8 @@ fn expectation(property: Option<&Property>, options: &Options, found: Verdict) -
     let named = options.expect.iter().rfind(|(_, named)| named.as_deref() == Some(name));
     let is_primary = property.is_some_and(|property| !property.helper);
     let general = options.expect.iter().rfind(|(_, named)| named.is_none());
-    let general = general.filter(|(verdict, _)| is_primary || (*verdict == found && found != Verdict::Violated));
+    let general = general
+        .filter(|(verdict, _)| is_primary || (*verdict == found && found != Verdict::Violated));
     named.or(own).or(general).map_or(Verdict::Proved, |(verdict, _)| *verdict)
 }
 
@@ -205,7 +230,9 @@ fn voucher(verdict: Verdict, Certification { status, reason, .. }: &Certificatio
     match (verdict, status) {
         (_, Certificate::Checked) => "checked by Lean's kernel".into(),
         (Verdict::Proved, _) => format!("only the solver vouches for it: {reason}"),
-        (Verdict::Violated, _) => format!("replayed on the compiled Rust, but not in Lean: {reason}"),
+        (Verdict::Violated, _) => {
+            format!("replayed on the compiled Rust, but not in Lean: {reason}")
+        }
         (Verdict::Bounded, _) => "not a proof".into(),
         (Verdict::NoUniversalInvariant, _) => "only the engine vouches for it".into(),
         (Verdict::Unknown, _) => String::new(),
@@ -217,14 +244,26 @@ impl fmt::Display for Report {
         writeln!(f, "{}", self.summary())?;
         for Finding { property, verdict, expected, details, .. } in &self.findings {
             if verdict != expected && *expected != Verdict::Proved {
-                writeln!(f, "\nerror: `{property}` is {verdict}, but was expected to be {expected}")?;
+                writeln!(
+                    f,
+                    "\nerror: `{property}` is {verdict}, but was expected to be {expected}"
+                )?;
             }
             if !details.is_empty() {
-                writeln!(f, "\n{}: {}", if verdict == expected { "as expected" } else { "error" }, details.trim_end())?;
+                writeln!(
+                    f,
+                    "\n{}: {}",
+                    if verdict == expected { "as expected" } else { "error" },
+                    details.trim_end()
+                )?;
             }
         }
         if !self.invariant.is_empty() {
-            write!(f, "\nThe inferred invariant, which can be pasted into the protocol:\n{}", details::helpers(&self.invariant))?;
+            write!(
+                f,
+                "\nThe inferred invariant, which can be pasted into the protocol:\n{}",
+                details::helpers(&self.invariant)
+            )?;
         }
         self.problems.iter().try_for_each(|problem| writeln!(f, "\nerror: {problem}"))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "\nnote: {note}"))?;

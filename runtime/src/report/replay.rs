@@ -9,21 +9,31 @@ use crate::clause::identifier;
 
 /// A test that fails for as long as the run breaks the property.
 pub fn test(model: &Model, Breach { goal, trace, property, .. }: &Breach) -> String {
-    let sizes = trace.instance.sizes.iter().map(|(sort, size)| format!("{}::sized({size})", sort.name));
+    let sizes =
+        trace.instance.sizes.iter().map(|(sort, size)| format!("{}::sized({size})", sort.name));
     let families = trace.instance.quorums.iter().map(|(sort, family)| {
-        let quorums = family.iter().map(|&bits| show(&Ty::Quorum(*sort), &Value::Quorum(bits), Style::Rust));
+        let quorums =
+            family.iter().map(|&bits| show(&Ty::Quorum(*sort), &Value::Quorum(bits), Style::Rust));
         format!("Quorum::family([{}])", quorums.format(", "))
     });
     let call = |routine: &Routine, arguments: &[Value]| {
         let typed = routine.params.iter().zip(&routine.borrowed).zip(arguments);
-        let mut arguments = typed.map(|((param, &borrowed), value)| "&".repeat(borrowed.into()) + &show(&param.ty, value, Style::Rust));
+        let mut arguments = typed.map(|((param, &borrowed), value)| {
+            "&".repeat(borrowed.into()) + &show(&param.ty, value, Style::Rust)
+        });
         format!("{}({})", identifier(routine.name), arguments.join(", "))
     };
     let property = property.map(|index| &model.properties[index]);
     let is_step = property.is_some_and(|property| property.kind == PropertyKind::Step);
     let binding = if trace.calls.is_empty() { "let" } else { "let mut" };
-    let mut lines = vec![format!("{binding} state = {}::{};", model.state, call(&model.init, &trace.start))];
-    lines.extend(trace.calls.iter().map(|c| format!("state.{};", call(&model.actions[c.action].routine, &c.arguments))));
+    let mut lines =
+        vec![format!("{binding} state = {}::{};", model.state, call(&model.init, &trace.start))];
+    lines.extend(
+        trace
+            .calls
+            .iter()
+            .map(|c| format!("state.{};", call(&model.actions[c.action].routine, &c.arguments))),
+    );
     match property.map(|property| identifier(property.routine.name)) {
         Some(name) if is_step => {
             lines.insert(lines.len() - 1, "let before = state.clone();".into());
@@ -33,5 +43,8 @@ pub fn test(model: &Model, Breach { goal, trace, property, .. }: &Breach) -> Str
         None => {}
     }
     let body: String = lines.iter().map(|line| format!("            {line}\n")).collect();
-    format!("    #[test]\n    fn replay_{goal}() {{\n        with_sizes([{}], || {{\n{body}        }});\n    }}\n", sizes.chain(families).join(", "))
+    format!(
+        "    #[test]\n    fn replay_{goal}() {{\n        with_sizes([{}], || {{\n{body}        }});\n    }}\n",
+        sizes.chain(families).join(", ")
+    )
 }

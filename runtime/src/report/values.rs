@@ -16,20 +16,41 @@ pub fn show(ty: &Ty, value: &Value, style: Style) -> String {
         (Style::Plain, "Ring") => format!("[{}]", parts.join(" → ")),
         (Style::Plain, _) => format!("{{{}}}", parts.join(", ")),
     };
-    let all = |ty: &Ty, values: Vec<Value>| values.iter().map(|value| show(ty, value, style)).collect();
+    let all =
+        |ty: &Ty, values: Vec<Value>| values.iter().map(|value| show(ty, value, style)).collect();
     match (ty, value) {
-        (Ty::Sort(sort), Value::Element(index)) if style == Style::Rust => format!("{}::nth({index})", sort.name),
+        (Ty::Sort(sort), Value::Element(index)) if style == Style::Rust => {
+            format!("{}::nth({index})", sort.name)
+        }
         (Ty::Sort(sort), Value::Element(index)) => format!("{}#{index}", sort.name),
         (Ty::Quorum(sort), _) => collection("Quorum", all(&Ty::Sort(*sort), value.members())),
-        (Ty::Ring(sort), _) => collection("Ring", all(&Ty::Sort(*sort), value.as_ring().iter().copied().map(Value::Element).collect())),
+        (Ty::Ring(sort), _) => collection(
+            "Ring",
+            all(&Ty::Sort(*sort), value.as_ring().iter().copied().map(Value::Element).collect()),
+        ),
         (Ty::Set(element), _) => collection("Set", all(element, value.members())),
         (Ty::Map(key, entry), _) => {
-            let pairs = value.as_map().iter().map(|(k, v)| (show(key, k, style), show(entry, v, style)));
-            collection("Map", pairs.map(|(k, v)| if style == Style::Rust { format!("({k}, {v})") } else { format!("{k}: {v}") }).collect())
+            let pairs =
+                value.as_map().iter().map(|(k, v)| (show(key, k, style), show(entry, v, style)));
+            collection(
+                "Map",
+                pairs
+                    .map(|(k, v)| {
+                        if style == Style::Rust {
+                            format!("({k}, {v})")
+                        } else {
+                            format!("{k}: {v}")
+                        }
+                    })
+                    .collect(),
+            )
         }
         (Ty::Data(data), Value::Data(variant, values)) => {
             let fields = data.variants[*variant].fields.iter().zip(&**values);
-            data.rust(*variant, &fields.map(|(field, value)| show(&field.ty, value, style)).collect_vec())
+            data.rust(
+                *variant,
+                &fields.map(|(field, value)| show(&field.ty, value, style)).collect_vec(),
+            )
         }
         (_, Value::Bool(truth)) => truth.to_string(),
         _ => value.as_int().to_string(),
@@ -44,7 +65,8 @@ pub fn sizes(instance: &Instance) -> Vec<String> {
 /// The sizes and the quorums, as the end of a sentence.
 pub fn setting(instance: &Instance) -> String {
     let families = instance.quorums.iter().map(|(sort, family)| {
-        let quorums = family.iter().map(|&bits| show(&Ty::Quorum(*sort), &Value::Quorum(bits), Style::Plain));
+        let quorums =
+            family.iter().map(|&bits| show(&Ty::Quorum(*sort), &Value::Quorum(bits), Style::Plain));
         format!("the quorums {}", quorums.format(", "))
     });
     let parts = sizes(instance).into_iter().chain(families).join(", ");
@@ -52,7 +74,9 @@ pub fn setting(instance: &Instance) -> String {
 }
 
 pub fn call(routine: &Routine, arguments: &[Value]) -> String {
-    let argument = |(param, value): (&quorate_dsl::ir::Local, _)| format!("{}: {}", param.name, show(&param.ty, value, Style::Plain));
+    let argument = |(param, value): (&quorate_dsl::ir::Local, _)| {
+        format!("{}: {}", param.name, show(&param.ty, value, Style::Plain))
+    };
     format!("{}({})", routine.name, routine.params.iter().zip(arguments).map(argument).format(", "))
 }
 
@@ -66,13 +90,24 @@ pub fn changes(ty: &Ty, old: Option<&Value>, new: &Value) -> String {
 fn describe(path: &str, ty: &Ty, old: Option<&Value>, new: &Value, lines: &mut Vec<String>) {
     match (ty, old) {
         _ if old == Some(new) => {}
-        (Ty::Data(data), _) if data.kind == DataKind::Struct && (old.is_some() || path.is_empty()) => {
+        (Ty::Data(data), _)
+            if data.kind == DataKind::Struct && (old.is_some() || path.is_empty()) =>
+        {
             for (index, field) in data.variants[0].fields.iter().enumerate() {
                 let old = old.map(|old| &old.as_data().1[index]);
-                describe(&format!("{path}.{}", field.name), &field.ty, old, &new.as_data().1[index], lines);
+                describe(
+                    &format!("{path}.{}", field.name),
+                    &field.ty,
+                    old,
+                    &new.as_data().1[index],
+                    lines,
+                );
             }
         }
-        (Ty::Map(key, entry), _) if old.is_some() || entry.as_data().is_some_and(|data| data.kind == DataKind::Struct) => {
+        (Ty::Map(key, entry), _)
+            if old.is_some()
+                || entry.as_data().is_some_and(|data| data.kind == DataKind::Struct) =>
+        {
             for (k, value) in new.as_map() {
                 let path = format!("{path}[{}]", show(key, k, Style::Plain));
                 describe(&path, entry, old.map(|old| &old.as_map()[k]), value, lines);

@@ -41,7 +41,10 @@ impl Finite {
         let mut sat = Sat::new(conflicts);
         let mut present = Vec::new();
         for &bound in bounds {
-            let exists = [sat.constant(true)].into_iter().chain((1..bound).map(|_| sat.fresh())).collect_vec();
+            let exists = [sat.constant(true)]
+                .into_iter()
+                .chain((1..bound).map(|_| sat.fresh()))
+                .collect_vec();
             exists.windows(2).for_each(|pair| sat.clause([pair[0], !pair[1]]));
             present.push(exists);
         }
@@ -58,15 +61,22 @@ impl Finite {
         };
         // Nothing else tells elements apart, so orders and fixed elements may follow the numbers.
         for (carrier, &bound) in signature.carriers.iter().zip(bounds) {
-            for (order, (a, b)) in carrier.order.iter().cartesian_product((0..bound).cartesian_product(0..bound)) {
-                finite.relations.insert((order.clone(), smallvec![a, b]), finite.sat.constant(a < b));
+            for (order, (a, b)) in
+                carrier.order.iter().cartesian_product((0..bound).cartesian_product(0..bound))
+            {
+                finite
+                    .relations
+                    .insert((order.clone(), smallvec![a, b]), finite.sat.constant(a < b));
             }
             for (element, index) in carrier.elements.iter().flatten().zip(0..) {
                 finite.functions.insert((element.clone(), smallvec![]), Choice::Known(index));
             }
         }
         for (carrier, present) in signature.carriers.iter().zip(&finite.present) {
-            present.iter().take(carrier.fixed_size().unwrap_or(0) as usize).for_each(|&e| finite.sat.clause([e]));
+            present
+                .iter()
+                .take(carrier.fixed_size().unwrap_or(0) as usize)
+                .for_each(|&e| finite.sat.clause([e]));
         }
         for (_, axiom) in &signature.axioms {
             finite.require(&mut Vec::new(), axiom, true);
@@ -100,15 +110,24 @@ impl Finite {
 
     /// The values that the arguments might take together, each with when they do.
     fn arguments(&mut self, args: &[Term]) -> SmallVec<[(Elements, Lit); 1]> {
-        let mut tuples: SmallVec<[(Elements, Lit); 1]> = smallvec![(Elements::new(), self.sat.constant(true))];
+        let mut tuples: SmallVec<[(Elements, Lit); 1]> =
+            smallvec![(Elements::new(), self.sat.constant(true))];
         for arg in args {
             match self.choice(arg) {
                 Choice::Known(value) => tuples.iter_mut().for_each(|(tuple, _)| tuple.push(value)),
                 Choice::OneOf(values) => {
-                    let extend = |((tuple, when), (&is, value)): (&(Elements, Lit), (&Lit, u32))| {
-                        (tuple.iter().copied().chain([value]).collect(), self.sat.all([*when, is]))
-                    };
-                    tuples = tuples.iter().cartesian_product(values.iter().zip(0..)).map(extend).collect();
+                    let extend =
+                        |((tuple, when), (&is, value)): (&(Elements, Lit), (&Lit, u32))| {
+                            (
+                                tuple.iter().copied().chain([value]).collect(),
+                                self.sat.all([*when, is]),
+                            )
+                        };
+                    tuples = tuples
+                        .iter()
+                        .cartesian_product(values.iter().zip(0..))
+                        .map(extend)
+                        .collect();
                 }
             }
         }
@@ -119,7 +138,8 @@ impl Finite {
         match &term.op {
             Op::Tag(_, variant) => Choice::Known(*variant as u32),
             Op::Var(var) => {
-                let bound = self.bound.iter().rfind(|(bound, _)| bound == var).map(|(_, choice)| choice);
+                let bound =
+                    self.bound.iter().rfind(|(bound, _)| bound == var).map(|(_, choice)| choice);
                 bound.or(self.constants.get(var)).cloned().unwrap_or_else(|| {
                     let choice = self.unknown(var.ty);
                     self.constants.insert(var.clone(), choice.clone());
@@ -130,7 +150,8 @@ impl Finite {
                 let mut entries = Vec::new();
                 for (tuple, when) in self.arguments(&term.args) {
                     let key = (symbol.clone(), tuple);
-                    let entry = self.functions.get(&key).cloned().unwrap_or_else(|| self.unknown(term.ty));
+                    let entry =
+                        self.functions.get(&key).cloned().unwrap_or_else(|| self.unknown(term.ty));
                     self.functions.insert(key, entry.clone());
                     entries.push((when, entry));
                 }
@@ -138,7 +159,10 @@ impl Finite {
                     return entry.clone();
                 }
                 let values = (0..self.elements(term.ty).len() as u32).map(|value| {
-                    let ways = entries.iter().map(|(when, entry)| self.sat.all([*when, self.is(entry, value)])).collect_vec();
+                    let ways = entries
+                        .iter()
+                        .map(|(when, entry)| self.sat.all([*when, self.is(entry, value)]))
+                        .collect_vec();
                     self.sat.any(ways)
                 });
                 Choice::OneOf(values.collect())
@@ -148,7 +172,12 @@ impl Finite {
     }
 
     /// Visits each assignment of `vars`, with literals that say that one of its elements is absent.
-    fn assignments(&mut self, vars: &[Var], absent: &mut Vec<Lit>, visit: &mut dyn FnMut(&mut Self, &mut Vec<Lit>)) {
+    fn assignments(
+        &mut self,
+        vars: &[Var],
+        absent: &mut Vec<Lit>,
+        visit: &mut dyn FnMut(&mut Self, &mut Vec<Lit>),
+    ) {
         let [var, rest @ ..] = vars else { return visit(self, absent) };
         for (exists, value) in self.elements(var.ty).into_iter().zip(0..) {
             self.bound.push((var.clone(), Choice::Known(value)));
@@ -167,21 +196,29 @@ impl Finite {
             Op::Apply(symbol) => {
                 let mut ways = SmallVec::<[Lit; 4]>::new();
                 for (tuple, when) in self.arguments(&formula.args) {
-                    let entry = *self.relations.entry((symbol.clone(), tuple)).or_insert_with(|| self.sat.fresh());
+                    let entry = *self
+                        .relations
+                        .entry((symbol.clone(), tuple))
+                        .or_insert_with(|| self.sat.fresh());
                     ways.push(self.sat.all([when, entry]));
                 }
                 self.sat.any(ways)
             }
             Op::Eq => match (self.choice(&formula.args[0]), self.choice(&formula.args[1])) {
-                (Choice::Known(value), other) | (other, Choice::Known(value)) => self.is(&other, value),
+                (Choice::Known(value), other) | (other, Choice::Known(value)) => {
+                    self.is(&other, value)
+                }
                 (Choice::OneOf(a), Choice::OneOf(b)) => {
                     let ways = a.iter().zip(&*b).map(|(&a, &b)| self.sat.all([a, b])).collect_vec();
                     self.sat.any(ways)
                 }
             },
-            Op::Quantifier(quantifier, vars) => self.quantifier(formula, *quantifier == Quantifier::Forall, vars),
+            Op::Quantifier(quantifier, vars) => {
+                self.quantifier(formula, *quantifier == Quantifier::Forall, vars)
+            }
             op => {
-                let parts: SmallVec<[Lit; 4]> = formula.args.iter().map(|arg| self.literal(arg)).collect();
+                let parts: SmallVec<[Lit; 4]> =
+                    formula.args.iter().map(|arg| self.literal(arg)).collect();
                 match (op, &parts[..]) {
                     (Op::And, _) => self.sat.all(parts),
                     (Op::Or, _) => self.sat.any(parts),
@@ -195,8 +232,15 @@ impl Finite {
     }
 
     fn quantifier(&mut self, formula: &Term, universal: bool, vars: &[Var]) -> Lit {
-        let known = |var: &Var| if let Choice::Known(value) = self.choice(&var.term()) { Some(value) } else { None };
-        let key = formula.free.iter().map(known).collect::<Option<Elements>>().map(|values| (formula.clone(), values));
+        let known = |var: &Var| {
+            if let Choice::Known(value) = self.choice(&var.term()) { Some(value) } else { None }
+        };
+        let key = formula
+            .free
+            .iter()
+            .map(known)
+            .collect::<Option<Elements>>()
+            .map(|values| (formula.clone(), values));
         if let Some(&cached) = key.as_ref().and_then(|key| self.quantified.get(key)) {
             return cached;
         }
@@ -216,13 +260,19 @@ impl Finite {
         let depth = unless.len();
         match (&formula.op, sign) {
             (Op::Not, _) => self.require(unless, &formula.args[0], !sign),
-            (Op::And, true) | (Op::Or, false) => formula.args.iter().for_each(|arg| self.require(unless, arg, sign)),
+            (Op::And, true) | (Op::Or, false) => {
+                formula.args.iter().for_each(|arg| self.require(unless, arg, sign))
+            }
             (Op::Implies, false) => {
                 self.require(unless, &formula.args[0], true);
                 self.require(unless, &formula.args[1], false);
             }
-            (Op::Quantifier(quantifier, vars), _) if (*quantifier == Quantifier::Forall) == sign => {
-                self.assignments(vars, unless, &mut |this, unless| this.require(unless, &formula.args[0], sign));
+            (Op::Quantifier(quantifier, vars), _)
+                if (*quantifier == Quantifier::Forall) == sign =>
+            {
+                self.assignments(vars, unless, &mut |this, unless| {
+                    this.require(unless, &formula.args[0], sign)
+                });
             }
             (Op::Quantifier(_, vars), _) if is_outermost => {
                 let outer = self.bound.len();
@@ -234,7 +284,10 @@ impl Finite {
                 self.bound.truncate(outer);
             }
             (Op::Iff, _) => {
-                let (a, b) = (self.literal(&formula.args[0]), self.literal(&formula.args[1]).apply_sign(sign));
+                let (a, b) = (
+                    self.literal(&formula.args[0]),
+                    self.literal(&formula.args[1]).apply_sign(sign),
+                );
                 self.sat.clause(unless.iter().copied().chain([a, !b]));
                 self.sat.clause(unless.iter().copied().chain([!a, b]));
             }
@@ -280,16 +333,24 @@ impl Finite {
 impl Session for Finite {
     fn check(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped> {
         let mut literals = assumptions.iter().map(|formula| self.assumption(formula)).collect_vec();
-        let beyond = self.present.iter().zip(&limits.sizes).filter_map(|(present, &size)| present.get(size as usize));
+        let beyond = self
+            .present
+            .iter()
+            .zip(&limits.sizes)
+            .filter_map(|(present, &size)| present.get(size as usize));
         literals.extend(beyond.map(|&exists| !exists));
         Ok(match self.sat.solve(&literals)? {
-            Answer::Unsat(core) => Answer::Unsat(core.into_iter().filter(|&i| i < assumptions.len()).collect()),
+            Answer::Unsat(core) => {
+                Answer::Unsat(core.into_iter().filter(|&i| i < assumptions.len()).collect())
+            }
             Answer::Sat => Answer::Sat,
         })
     }
 
     fn structure(&mut self, symbols: &[Symbol]) -> Result<Structure, Stopped> {
-        let size = |present: &Vec<Lit>| present.iter().filter(|&&exists| self.sat.value(exists)).count() as u32;
+        let size = |present: &Vec<Lit>| {
+            present.iter().filter(|&&exists| self.sat.value(exists)).count() as u32
+        };
         let mut structure = Structure::new(self.present.iter().map(size).collect(), Vec::new());
         for symbol in self.signature.symbols().chain(symbols) {
             for tuple in structure.tuples(&symbol.params) {
@@ -297,7 +358,9 @@ impl Session for Finite {
                 let value = match (self.relations.get(&key), self.functions.get(&key)) {
                     (Some(&holds), _) => self.sat.value(holds).into(),
                     (_, Some(Choice::Known(value))) => (*value).into(),
-                    (_, Some(Choice::OneOf(values))) => values.iter().take_while(|&&v| !self.sat.value(v)).count() as i128,
+                    (_, Some(Choice::OneOf(values))) => {
+                        values.iter().take_while(|&&v| !self.sat.value(v)).count() as i128
+                    }
                     _ => 0,
                 };
                 structure.set(symbol, tuple, value);

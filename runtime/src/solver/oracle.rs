@@ -28,7 +28,8 @@ pub struct Oracle<'a> {
 impl<'a> Oracle<'a> {
     pub fn new(system: &System, budget: &'a Budget) -> Self {
         let signature = system.signature.clone();
-        let bounds: Vec<_> = signature.carriers.iter().map(|c| c.fixed_size().unwrap_or(FIRST_BOUND)).collect();
+        let bounds: Vec<_> =
+            signature.carriers.iter().map(|c| c.fixed_size().unwrap_or(FIRST_BOUND)).collect();
         let has_integers = system.has_integers();
         let fits = !has_integers && bounds.iter().all(|&bound| bound <= LAST_BOUND);
         let small = fits.then(|| Finite::new(&signature, &bounds, budget.conflicts()));
@@ -48,7 +49,12 @@ impl<'a> Oracle<'a> {
 
     /// Makes guesses cover these sizes too, as far as is practical.
     pub fn cover(&mut self, sizes: &[u32]) {
-        let bounds: Vec<_> = self.bounds.iter().zip(sizes).map(|(&old, &new)| old.max(new.min(LAST_BOUND))).collect();
+        let bounds: Vec<_> = self
+            .bounds
+            .iter()
+            .zip(sizes)
+            .map(|(&old, &new)| old.max(new.min(LAST_BOUND)))
+            .collect();
         if self.small.is_some() && bounds != self.bounds {
             self.small = Some(Finite::new(&self.signature, &bounds, self.budget.conflicts()));
             self.bounds = bounds;
@@ -71,7 +77,11 @@ impl<'a> Oracle<'a> {
     }
 
     /// A model of the last query, which was `Sat`, in which no carrier can be made smaller.
-    pub fn smallest(&mut self, assumptions: &[Term], symbols: &[Symbol]) -> Result<Structure, Stopped> {
+    pub fn smallest(
+        &mut self,
+        assumptions: &[Term],
+        symbols: &[Symbol],
+    ) -> Result<Structure, Stopped> {
         let mut best = self.session().structure(symbols)?;
         let mut limits = Limits { sizes: best.sizes.clone(), magnitude: None };
         for carrier in 0..self.bounds.len() {

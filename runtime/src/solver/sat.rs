@@ -56,7 +56,8 @@ impl Sat {
     }
 
     pub fn all(&mut self, inputs: impl IntoIterator<Item = Lit>) -> Lit {
-        let mut inputs: SmallVec<[Lit; 4]> = inputs.into_iter().filter(|&input| input != self.truth).collect();
+        let mut inputs: SmallVec<[Lit; 4]> =
+            inputs.into_iter().filter(|&input| input != self.truth).collect();
         inputs.sort_unstable();
         inputs.dedup();
         if inputs.contains(&!self.truth) || inputs.windows(2).any(|pair| pair[0] == !pair[1]) {

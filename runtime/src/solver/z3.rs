@@ -63,14 +63,19 @@ impl Z3 {
         // The names of enums must differ across the sessions of a context.
         let session = SESSIONS.replace(SESSIONS.get() + 1);
         let declare = |(index, data): (usize, &Arc<quorate_dsl::ir::DataTy>)| {
-            let variants = (0..data.variants.len()).map(|v| format!("v{session}_{index}_{v}").into()).collect_vec();
-            let (sort, constants, _) = Sort::enumeration(format!("e{session}_{index}").into(), &variants);
+            let variants = (0..data.variants.len())
+                .map(|v| format!("v{session}_{index}_{v}").into())
+                .collect_vec();
+            let (sort, constants, _) =
+                Sort::enumeration(format!("e{session}_{index}").into(), &variants);
             (sort, constants)
         };
         Self {
             signature: signature.clone(),
             effort,
-            carriers: (0..signature.carriers.len()).map(|i| Sort::uninterpreted(format!("c{i}").into())).collect(),
+            carriers: (0..signature.carriers.len())
+                .map(|i| Sort::uninterpreted(format!("c{i}").into()))
+                .collect(),
             enums: signature.enums.iter().enumerate().map(declare).collect(),
             symbols: IndexMap::new(),
             terms: FxHashMap::default(),
@@ -99,7 +104,10 @@ impl Z3 {
         if !self.symbols.contains_key(symbol) {
             let params = symbol.params.iter().map(|&ty| self.sort(ty)).collect_vec();
             let name = format!("f{}", self.symbols.len());
-            self.symbols.insert(symbol.clone(), FuncDecl::new(name, &params.iter().collect_vec(), &self.sort(symbol.result)));
+            self.symbols.insert(
+                symbol.clone(),
+                FuncDecl::new(name, &params.iter().collect_vec(), &self.sort(symbol.result)),
+            );
         }
         self.symbols[symbol].apply(&args.iter().map(|arg| arg as &dyn Ast).collect_vec())
     }
@@ -120,7 +128,9 @@ impl Z3 {
             Op::Bool(truth) => Bool::from_bool(*truth).into(),
             Op::Int(n) => Int::from_i128(*n).into(),
             Op::Tag(ty, variant) => self.variants(*ty)[*variant].clone(),
-            Op::Var(var) => Dynamic::new_const(format!("x{}", self.terms.len()), &self.sort(var.ty)),
+            Op::Var(var) => {
+                Dynamic::new_const(format!("x{}", self.terms.len()), &self.sort(var.ty))
+            }
             Op::Apply(symbol) => self.apply(symbol, &args),
             Op::Not => bool(0).not().into(),
             Op::And => Bool::and(&bools()).into(),
@@ -138,7 +148,11 @@ impl Z3 {
             Op::Quantifier(quantifier, vars) => {
                 let vars = vars.iter().map(|var| self.translate(&var.term())).collect_vec();
                 let vars = vars.iter().map(|var| var as &dyn Ast).collect_vec();
-                let bind = if *quantifier == Quantifier::Forall { ast::forall_const } else { ast::exists_const };
+                let bind = if *quantifier == Quantifier::Forall {
+                    ast::forall_const
+                } else {
+                    ast::exists_const
+                };
                 bind(&vars, &[], &bool(0)).into()
             }
         };
@@ -159,10 +173,14 @@ impl Z3 {
                 let fresh = || Symbol::new("", vec![], any.ty).apply([]);
                 any.term().equals(self.samples.entry((carrier, index)).or_insert_with(fresh))
             };
-            restrictions.push(Term::forall(std::slice::from_ref(&any), &Term::any((0..size).map(is_sample))));
+            restrictions.push(Term::forall(
+                std::slice::from_ref(&any),
+                &Term::any((0..size).map(is_sample)),
+            ));
         }
         let Some(magnitude) = limits.magnitude else { return restrictions };
-        let is_small = |n: &Term| Term::int(-magnitude).at_most(n).and(&n.at_most(&Term::int(magnitude)));
+        let is_small =
+            |n: &Term| Term::int(-magnitude).at_most(n).and(&n.at_most(&Term::int(magnitude)));
         for symbol in self.symbols.keys() {
             let (vars, entry) = symbol.generic();
             let keys = Term::all(entry.args.iter().filter(|key| key.ty == Type::Int).map(is_small));
@@ -175,7 +193,12 @@ impl Z3 {
         restrictions
     }
 
-    fn attempt(&mut self, given: &[Bool], tracked: &[Bool], attempt: u32) -> Result<Answer, Stopped> {
+    fn attempt(
+        &mut self,
+        given: &[Bool],
+        tracked: &[Bool],
+        attempt: u32,
+    ) -> Result<Answer, Stopped> {
         let mut params = Params::new();
         params.set_u32("rlimit", self.effort.saturating_mul(1 << attempt).max(1));
         params.set_u32("timeout", TIMEOUT_MILLISECONDS);
@@ -183,7 +206,8 @@ impl Z3 {
         self.solver.set_params(&params);
         no_error()?;
         let selectors = (0..tracked.len()).map(|i| Bool::new_const(format!("a{i}"))).collect_vec();
-        let guarded = selectors.iter().zip(tracked).map(|(selector, formula)| selector.implies(formula));
+        let guarded =
+            selectors.iter().zip(tracked).map(|(selector, formula)| selector.implies(formula));
         for formula in given.iter().cloned().chain(guarded) {
             self.solver.assert(formula);
             no_error()?;
@@ -192,10 +216,14 @@ impl Z3 {
         no_error()?;
         match result {
             SatResult::Sat => Ok(Answer::Sat),
-            SatResult::Unknown => Err(Stopped::Solver(self.solver.get_reason_unknown().unwrap_or_default())),
+            SatResult::Unknown => {
+                Err(Stopped::Solver(self.solver.get_reason_unknown().unwrap_or_default()))
+            }
             SatResult::Unsat => {
                 let core = self.solver.get_unsat_core();
-                Ok(Answer::Unsat(selectors.iter().positions(|selector| core.contains(selector)).collect()))
+                Ok(Answer::Unsat(
+                    selectors.iter().positions(|selector| core.contains(selector)).collect(),
+                ))
             }
         }
     }
@@ -205,13 +233,21 @@ impl Z3 {
         let sort = &self.carriers[carrier];
         // A sort that no formula uses has no universe.
         let invented = || model.eval(&Dynamic::new_const("any", sort), true).into_iter().collect();
-        let elements = model.get_sort_universe(sort).map(|all| all.to_vec()).filter(|all| !all.is_empty());
+        let elements =
+            model.get_sort_universe(sort).map(|all| all.to_vec()).filter(|all| !all.is_empty());
         let elements = elements.unwrap_or_else(invented);
         let Some(order) = self.signature.carriers[carrier].order.clone() else { return elements };
         let mut precedes = |a: &Dynamic, b: &Dynamic| {
-            model.eval(&self.apply(&order, &[a.clone(), b.clone()]), true).and_then(|v| v.as_bool()?.as_bool()) == Some(true)
+            model
+                .eval(&self.apply(&order, &[a.clone(), b.clone()]), true)
+                .and_then(|v| v.as_bool()?.as_bool())
+                == Some(true)
         };
-        elements.iter().cloned().sorted_by_cached_key(|b| elements.iter().filter(|a| precedes(a, b)).count()).collect()
+        elements
+            .iter()
+            .cloned()
+            .sorted_by_cached_key(|b| elements.iter().filter(|a| precedes(a, b)).count())
+            .collect()
     }
 }
 
@@ -229,12 +265,19 @@ impl Session for Z3 {
     fn check(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped> {
         let tracked = assumptions.iter().map(|formula| self.formula(formula)).collect_vec();
         let axioms = self.signature.axioms.iter().map(|(_, axiom)| axiom.clone()).collect_vec();
-        let given = [axioms, self.restrictions(limits)].concat().iter().map(|f| self.formula(f)).collect_vec();
+        let given = [axioms, self.restrictions(limits)]
+            .concat()
+            .iter()
+            .map(|f| self.formula(f))
+            .collect_vec();
         let mut attempt = 0;
         loop {
             self.solver.push();
             let answer = no_error().and_then(|()| self.attempt(&given, &tracked, attempt));
-            self.model = (answer == Ok(Answer::Sat)).then(|| self.solver.get_model()).flatten().zip(Some(limits.magnitude));
+            self.model = (answer == Ok(Answer::Sat))
+                .then(|| self.solver.get_model())
+                .flatten()
+                .zip(Some(limits.magnitude));
             if answer.is_ok() {
                 self.solver.pop(1);
                 return no_error().and(answer);
@@ -250,8 +293,10 @@ impl Session for Z3 {
     fn structure(&mut self, symbols: &[Symbol]) -> Result<Structure, Stopped> {
         let unreadable = || Stopped::Solver("its model cannot be read".into());
         let (model, magnitude) = self.model.take().ok_or_else(unreadable)?;
-        let universes = (0..self.carriers.len()).map(|carrier| self.universe(&model, carrier)).collect_vec();
-        let mut structure = Structure::new(universes.iter().map(|all| all.len() as u32).collect(), Vec::new());
+        let universes =
+            (0..self.carriers.len()).map(|carrier| self.universe(&model, carrier)).collect_vec();
+        let mut structure =
+            Structure::new(universes.iter().map(|all| all.len() as u32).collect(), Vec::new());
         let mut integers: BTreeSet<i128> = magnitude.into_iter().flat_map(|m| -m..=m).collect();
         // Tables with integer keys come last, and cover the integers that the others take.
         let symbols = self.signature.symbols().chain(symbols).cloned();
@@ -262,12 +307,17 @@ impl Session for Z3 {
                     Type::Carrier(carrier) => universes[carrier][value as usize].clone(),
                     _ => Int::from_i128(value).into(),
                 };
-                let entry = self.apply(&symbol, &symbol.params.iter().zip(&tuple).map(argument).collect_vec());
+                let entry = self
+                    .apply(&symbol, &symbol.params.iter().zip(&tuple).map(argument).collect_vec());
                 let entry = model.eval(&entry, true).ok_or_else(unreadable)?;
-                let position = |all: &[Dynamic]| all.iter().position(|value| *value == entry).map(|i| i as i128);
+                let position = |all: &[Dynamic]| {
+                    all.iter().position(|value| *value == entry).map(|i| i as i128)
+                };
                 let value = match symbol.result {
                     Type::Bool => entry.as_bool().and_then(|truth| truth.as_bool()).map(i128::from),
-                    Type::Int => entry.as_int().and_then(|n| n.as_i128()).inspect(|&n| integers.extend([n])),
+                    Type::Int => {
+                        entry.as_int().and_then(|n| n.as_i128()).inspect(|&n| integers.extend([n]))
+                    }
                     // What nothing constrains may get a new element, and any other does as well.
                     Type::Carrier(carrier) => position(&universes[carrier]).or(Some(0)),
                     tag => position(&self.variants(tag)),

@@ -55,7 +55,10 @@ pub struct Diagrams<'a> {
 /// A measure at some elements, with its value there.
 type Reading = (usize, Vec<Element>, i64);
 
-fn assignments(state: &Structure, params: &[Var]) -> impl Iterator<Item = (Vec<Element>, Vec<(Var, i128)>)> {
+fn assignments(
+    state: &Structure,
+    params: &[Var],
+) -> impl Iterator<Item = (Vec<Element>, Vec<(Var, i128)>)> {
     let element = |(var, value): &(Var, i128)| match var.ty {
         Type::Carrier(carrier) => (carrier, *value as u32),
         _ => unreachable!("an atom's parameters are elements"),
@@ -75,7 +78,13 @@ impl<'a> Diagrams<'a> {
             first_linear: vocabulary.atoms.len(),
             linear: FxHashMap::default(),
             probes: vocabulary.measures.iter().map(|measure| measure.probe(system)).collect(),
-            constants: system.model.integers().into_iter().filter_map(|n| i32::try_from(n).ok()).map(i64::from).collect(),
+            constants: system
+                .model
+                .integers()
+                .into_iter()
+                .filter_map(|n| i32::try_from(n).ok())
+                .map(i64::from)
+                .collect(),
             vocabulary,
             variables: FxHashMap::default(),
             terms: FxHashMap::default(),
@@ -98,38 +107,68 @@ impl<'a> Diagrams<'a> {
                     AtomKind::Equality => args[0] < args[1],
                     AtomKind::Order => args[0] != args[1],
                 };
-                literals.extend(is_informative.then(|| Literal { atom: index, args: args.into(), sign }));
+                literals.extend(is_informative.then(|| Literal {
+                    atom: index,
+                    args: args.into(),
+                    sign,
+                }));
             }
         }
         let mut readings: Vec<Reading> = Vec::new();
         for (measure, (params, value, exists)) in self.probes.iter().enumerate() {
             for (args, mut env) in assignments(state, params) {
-                let value = i64::try_from(state.eval(value, &mut env)).ok().filter(|n| n.checked_mul(4).is_some());
-                readings.extend(value.filter(|_| state.eval(exists, &mut env) != 0).map(|value| (measure, args, value)));
+                let value = i64::try_from(state.eval(value, &mut env))
+                    .ok()
+                    .filter(|n| n.checked_mul(4).is_some());
+                readings.extend(
+                    value
+                        .filter(|_| state.eval(exists, &mut env) != 0)
+                        .map(|value| (measure, args, value)),
+                );
             }
         }
         for (relation, about, sign) in self.comparisons(&readings, linear) {
             let atom = self.linear_atom(relation, about.iter().map(|reading| reading.0).collect());
-            literals.push(Literal { atom, args: about.iter().flat_map(|reading| reading.1.clone()).collect(), sign });
+            literals.push(Literal {
+                atom,
+                args: about.iter().flat_map(|reading| reading.1.clone()).collect(),
+                sign,
+            });
         }
         literals.into_iter().unique().collect()
     }
 
     /// True comparisons of the readings. Their exact values come first, to be dropped first.
-    fn comparisons<'r>(&self, readings: &'r [Reading], linear: bool) -> Vec<(Linear, Vec<&'r Reading>, bool)> {
+    fn comparisons<'r>(
+        &self,
+        readings: &'r [Reading],
+        linear: bool,
+    ) -> Vec<(Linear, Vec<&'r Reading>, bool)> {
         let mut facts = Vec::new();
         for a in readings {
-            facts.extend([(Linear::Below(a.2 + 1), vec![a], true), (Linear::Below(a.2), vec![a], false)]);
+            facts.extend([
+                (Linear::Below(a.2 + 1), vec![a], true),
+                (Linear::Below(a.2), vec![a], false),
+            ]);
         }
         if !linear {
             return facts;
         }
         let pairs = || readings.iter().array_combinations().flat_map(|[a, b]| [(a, b), (b, a)]);
         let limits = self.constants.iter().flat_map(|&k| [k, k + 1]).unique().collect_vec();
-        for (a, &k) in readings.iter().cartesian_product(&limits).sorted_by_key(|(a, k)| (a.2 - **k).abs()) {
+        for (a, &k) in
+            readings.iter().cartesian_product(&limits).sorted_by_key(|(a, k)| (a.2 - **k).abs())
+        {
             facts.push((Linear::Below(k), vec![a], a.2 < k));
         }
-        let gaps = self.constants.iter().copied().chain([1]).filter(|&k| k >= 0).sorted_by_key(|&k| Reverse(k)).dedup();
+        let gaps = self
+            .constants
+            .iter()
+            .copied()
+            .chain([1])
+            .filter(|&k| k >= 0)
+            .sorted_by_key(|&k| Reverse(k))
+            .dedup();
         for (k, (a, b)) in gaps.cartesian_product(pairs().collect_vec()) {
             if k == 0 || a.2 + k < b.2 {
                 facts.push((Linear::Gap(k), vec![a, b], a.2 + k < b.2));
@@ -149,7 +188,8 @@ impl<'a> Diagrams<'a> {
 
     fn linear_atom(&mut self, relation: Linear, measures: Vec<usize>) -> usize {
         *self.linear.entry((relation, measures)).or_insert_with_key(|(_, measures)| {
-            let measures = measures.iter().map(|&index| &self.vocabulary.measures[index]).collect_vec();
+            let measures =
+                measures.iter().map(|&index| &self.vocabulary.measures[index]).collect_vec();
             let atom = Atom::relating(self.system, &measures, |values| {
                 let value = |position: usize| values[position].clone();
                 match relation {
@@ -170,9 +210,17 @@ impl<'a> Diagrams<'a> {
         let build = || {
             let atom = &self.vocabulary.atoms[literal.atom];
             let mut variable = |element: &Element| {
-                self.variables.entry(*element).or_insert_with(|| Var::new("", Type::Carrier(element.0), None)).term()
+                self.variables
+                    .entry(*element)
+                    .or_insert_with(|| Var::new("", Type::Carrier(element.0), None))
+                    .term()
             };
-            let values = atom.params.iter().cloned().zip(literal.args.iter().map(&mut variable)).collect_vec();
+            let values = atom
+                .params
+                .iter()
+                .cloned()
+                .zip(literal.args.iter().map(&mut variable))
+                .collect_vec();
             let term = atom.term.substitute(&values).with_sign(literal.sign);
             (term.clone(), term.rename(&self.next))
         };
@@ -182,34 +230,63 @@ impl<'a> Diagrams<'a> {
     /// What to try to drop from a cube, in order: all that is outside the core, whole elements,
     /// and then single literals, those outside the core first.
     pub fn groups(&self, cube: &[Literal], core: &[Literal]) -> Vec<Vec<Literal>> {
-        let select = |test: &dyn Fn(&Literal) -> bool| cube.iter().filter(|literal| test(literal)).cloned().collect_vec();
+        let select = |test: &dyn Fn(&Literal) -> bool| {
+            cube.iter().filter(|literal| test(literal)).cloned().collect_vec()
+        };
         let in_core = |element: &Element| core.iter().any(|literal| literal.args.contains(element));
-        let elements = cube.iter().flat_map(|literal| literal.args.clone()).unique().sorted_by_key(in_core);
+        let elements =
+            cube.iter().flat_map(|literal| literal.args.clone()).unique().sorted_by_key(in_core);
         // A core is apt to keep exact values, where a weaker relation would give a better clause.
         let is_linear = |literal: &Literal| literal.atom >= self.first_linear;
-        let outside = (!core.is_empty()).then(|| select(&|literal| !is_linear(literal) && !core.contains(literal)));
-        let whole_elements = elements.map(|element| select(&|literal| literal.args.contains(&element)));
-        let whole_atoms = (0..self.first_linear).map(|atom| select(&|literal| literal.atom == atom));
-        let singles = cube.iter().sorted_by_key(|l| (is_linear(l), !is_linear(l) && core.contains(l), !is_linear(l) && l.sign));
-        outside.into_iter().chain(whole_elements).chain(whole_atoms).chain(singles.map(|l| vec![l.clone()])).collect()
+        let outside = (!core.is_empty())
+            .then(|| select(&|literal| !is_linear(literal) && !core.contains(literal)));
+        let whole_elements =
+            elements.map(|element| select(&|literal| literal.args.contains(&element)));
+        let whole_atoms =
+            (0..self.first_linear).map(|atom| select(&|literal| literal.atom == atom));
+        let singles = cube.iter().sorted_by_key(|l| {
+            (is_linear(l), !is_linear(l) && core.contains(l), !is_linear(l) && l.sign)
+        });
+        outside
+            .into_iter()
+            .chain(whole_elements)
+            .chain(whole_atoms)
+            .chain(singles.map(|l| vec![l.clone()]))
+            .collect()
     }
 
     /// The clause that no elements satisfy the cube.
     pub fn denial(&self, cube: &[Literal]) -> Lemma {
         let carriers = &self.system.signature.carriers;
-        let is_theory = |literal: &&Literal| matches!(self.atom(literal.atom).kind, AtomKind::Equality | AtomKind::Order);
-        let cube = cube.iter().sorted_by_key(|literal| (is_theory(literal), !literal.sign)).collect_vec();
-        let elements = cube.iter().flat_map(|literal| literal.args.clone()).unique().sorted_by_key(|e| e.0).collect_vec();
+        let is_theory = |literal: &&Literal| {
+            matches!(self.atom(literal.atom).kind, AtomKind::Equality | AtomKind::Order)
+        };
+        let cube =
+            cube.iter().sorted_by_key(|literal| (is_theory(literal), !literal.sign)).collect_vec();
+        let elements = cube
+            .iter()
+            .flat_map(|literal| literal.args.clone())
+            .unique()
+            .sorted_by_key(|e| e.0)
+            .collect_vec();
         let name = |element: &Element| {
-            let rank = elements.iter().filter(|other| other.0 == element.0).take_while(|other| *other != element).count();
+            let rank = elements
+                .iter()
+                .filter(|other| other.0 == element.0)
+                .take_while(|other| *other != element)
+                .count();
             format!("{}{}", carriers[element.0].name.to_snake_case(), rank + 1)
         };
         let literal = |literal: &Literal| {
             let names = literal.args.iter().map(name).collect_vec();
-            let formula = self.atom(literal.atom).formula(&names.iter().map(String::as_str).collect_vec());
+            let formula =
+                self.atom(literal.atom).formula(&names.iter().map(String::as_str).collect_vec());
             if literal.sign { formula } else { !formula }
         };
-        let vars = elements.iter().map(|element| (name(element), carriers[element.0].ty.to_string())).collect();
+        let vars = elements
+            .iter()
+            .map(|element| (name(element), carriers[element.0].ty.to_string()))
+            .collect();
         let formula = Formula::excluding(vars, cube.into_iter().map(literal).collect());
         Lemma::new(self.system, formula).expect("the vocabulary follows the types")
     }

@@ -80,7 +80,10 @@ impl Updr<'_, '_> {
                 }
             }
             let sizes = (1..=self.last).map(|level| self.lemmas(level).count()).collect_vec();
-            self.search.budget.observer.event("frame", || json!({ "frame": self.last, "clauses": sizes }));
+            self.search
+                .budget
+                .observer
+                .event("frame", || json!({ "frame": self.last, "clauses": sizes }));
             if let Some(level) = self.propagate()? {
                 return Ok(Evidence::Invariant(self.lemmas(level).cloned().collect()));
             }
@@ -96,7 +99,11 @@ impl Updr<'_, '_> {
     }
 
     fn frame(&self, level: u32) -> Vec<Term> {
-        if level == 0 { vec![self.search.transitions.initial.clone()] } else { self.search.hypotheses(self.lemmas(level)) }
+        if level == 0 {
+            vec![self.search.transitions.initial.clone()]
+        } else {
+            self.search.hypotheses(self.lemmas(level))
+        }
     }
 
     /// Moves clauses to later frames. Gives a frame that has become equal to the next.
@@ -116,10 +123,11 @@ impl Updr<'_, '_> {
 
     fn push(&mut self, index: usize) -> Result<bool, Stopped> {
         let (lemma, level) = &self.clauses[index];
-        let holds = match self.search.step.decide(&self.search.escape(&self.frame(*level), &lemma.term)) {
-            Err(Stopped::Solver(_)) => false,
-            answer => answer? != Answer::Sat,
-        };
+        let holds =
+            match self.search.step.decide(&self.search.escape(&self.frame(*level), &lemma.term)) {
+                Err(Stopped::Solver(_)) => false,
+                answer => answer? != Answer::Sat,
+            };
         self.clauses[index].1 += u32::from(holds);
         Ok(holds)
     }
@@ -129,11 +137,18 @@ impl Updr<'_, '_> {
         let mut chain = vec![state];
         while let Some(state) = chain.last() {
             let level = self.last + 1 - chain.len() as u32;
-            self.search.budget.observer.set_activity(format!("frame {}, {} clauses", self.last, self.clauses.len()));
-            let obstacle = if level == 0 { Some(Obstacle::Reachable) } else { self.exclude(state, level)? };
+            self.search.budget.observer.set_activity(format!(
+                "frame {}, {} clauses",
+                self.last,
+                self.clauses.len()
+            ));
+            let obstacle =
+                if level == 0 { Some(Obstacle::Reachable) } else { self.exclude(state, level)? };
             match obstacle {
                 None => drop(chain.pop()),
-                Some(Obstacle::Predecessor(query)) => chain.push(self.search.step.smallest(&query, &self.symbols)?),
+                Some(Obstacle::Predecessor(query)) => {
+                    chain.push(self.search.step.smallest(&query, &self.symbols)?)
+                }
                 Some(Obstacle::Reachable) => return Ok(Some(chain.into_iter().rev().collect())),
             }
         }
@@ -160,14 +175,20 @@ impl Updr<'_, '_> {
                 Err(obstacle) => return Ok(Some(obstacle)),
             };
             let cube = self.generalise(diagram.clone(), core, level, rigour)?;
-            let admitted = rigour == Rigour::Decide || self.try_excluding(&cube, level, Rigour::Decide)?.is_ok();
+            let admitted = rigour == Rigour::Decide
+                || self.try_excluding(&cube, level, Rigour::Decide)?.is_ok();
             let lemma = self.diagrams.denial(&cube);
             let observer = self.search.budget.observer;
-            observer.event("clause", || json!({ "frame": level, "clause": lemma.rust, "admitted": admitted }));
+            observer.event(
+                "clause",
+                || json!({ "frame": level, "clause": lemma.rust, "admitted": admitted }),
+            );
             if admitted {
                 self.clauses.retain(|(other, own)| *own > level || other.formula != lemma.formula);
                 self.clauses.push((lemma, level));
-                while self.clauses[self.clauses.len() - 1].1 < self.last && self.push(self.clauses.len() - 1)? {}
+                while self.clauses[self.clauses.len() - 1].1 < self.last
+                    && self.push(self.clauses.len() - 1)?
+                {}
                 break;
             }
         }
@@ -175,20 +196,43 @@ impl Updr<'_, '_> {
     }
 
     /// The literals that keep the cube out of the initial states and out of the frame's successors.
-    fn try_excluding(&mut self, cube: &[Literal], level: u32, rigour: Rigour) -> Result<Result<Vec<Literal>, Obstacle>, Stopped> {
-        let (before, after): (Vec<_>, Vec<_>) = cube.iter().map(|literal| self.diagrams.terms(literal)).unzip();
+    fn try_excluding(
+        &mut self,
+        cube: &[Literal],
+        level: u32,
+        rigour: Rigour,
+    ) -> Result<Result<Vec<Literal>, Obstacle>, Stopped> {
+        let (before, after): (Vec<_>, Vec<_>) =
+            cube.iter().map(|literal| self.diagrams.terms(literal)).unzip();
         let initially = [before, vec![self.search.transitions.initial.clone()]].concat();
-        let Answer::Unsat(first) = rigour.ask(&mut self.search.start, &initially)? else { return Ok(Err(Obstacle::Reachable)) };
-        let query = [after, vec![self.search.transitions.relation.clone()], self.frame(level - 1)].concat();
-        let Answer::Unsat(second) = rigour.ask(&mut self.search.step, &query)? else { return Ok(Err(Obstacle::Predecessor(query))) };
-        Ok(Ok(first.into_iter().chain(second).filter_map(|position| cube.get(position)).cloned().collect()))
+        let Answer::Unsat(first) = rigour.ask(&mut self.search.start, &initially)? else {
+            return Ok(Err(Obstacle::Reachable));
+        };
+        let query =
+            [after, vec![self.search.transitions.relation.clone()], self.frame(level - 1)].concat();
+        let Answer::Unsat(second) = rigour.ask(&mut self.search.step, &query)? else {
+            return Ok(Err(Obstacle::Predecessor(query)));
+        };
+        Ok(Ok(first
+            .into_iter()
+            .chain(second)
+            .filter_map(|position| cube.get(position))
+            .cloned()
+            .collect()))
     }
 
     /// Drops what it can from a cube that can be excluded, of which `core` is known to suffice.
-    fn generalise(&mut self, mut cube: Vec<Literal>, mut core: Vec<Literal>, level: u32, rigour: Rigour) -> Result<Vec<Literal>, Stopped> {
+    fn generalise(
+        &mut self,
+        mut cube: Vec<Literal>,
+        mut core: Vec<Literal>,
+        level: u32,
+        rigour: Rigour,
+    ) -> Result<Vec<Literal>, Stopped> {
         let use_cores = self.search.options.cores.unwrap_or(true);
         for group in self.diagrams.groups(&cube, if use_cores { &core } else { &[] }) {
-            let candidate = cube.iter().filter(|literal| !group.contains(literal)).cloned().collect_vec();
+            let candidate =
+                cube.iter().filter(|literal| !group.contains(literal)).cloned().collect_vec();
             if candidate.len() == cube.len() {
                 continue;
             }
@@ -207,7 +251,10 @@ impl Updr<'_, '_> {
                     Err(why) => return Err(why),
                 }
             };
-            self.search.budget.observer.event("candidate", || json!({ "frame": level, "literals": candidate.len(), "outcome": verdict }));
+            self.search.budget.observer.event(
+                "candidate",
+                || json!({ "frame": level, "literals": candidate.len(), "outcome": verdict }),
+            );
             if verdict == "excluded" {
                 cube = candidate;
             }

@@ -20,15 +20,18 @@ pub struct Samples(Vec<Batch>);
 
 impl Samples {
     pub fn new(system: &System, walks: &Walks) -> Self {
-        let structure = |(instance, state): &(_, _)| {
-            let mut structure = system.signature.structure(instance, Default::default());
-            system.state.write(instance, state, &mut structure);
-            structure
-        };
-        let by_sizes = walks.states.iter().map(structure).into_group_map_by(|state| state.sizes.clone());
-        let by_sizes = by_sizes.into_iter().sorted_by_key(|(sizes, _)| (sizes.iter().product::<u32>(), sizes.clone()));
+        let structure =
+            |(instance, state): &(_, _)| system.structure(instance, std::slice::from_ref(state));
+        let by_sizes =
+            walks.states.iter().map(structure).into_group_map_by(|state| state.sizes.clone());
+        let by_sizes = by_sizes
+            .into_iter()
+            .sorted_by_key(|(sizes, _)| (sizes.iter().product::<u32>(), sizes.clone()));
         let batches = |(_, states): (_, Vec<Structure>)| {
-            states.chunks(Lanes::BITS as usize).map(|chunk| Batch { states: chunk.to_vec(), tables: Vec::new() }).collect_vec()
+            states
+                .chunks(Lanes::BITS as usize)
+                .map(|chunk| Batch { states: chunk.to_vec(), tables: Vec::new() })
+                .collect_vec()
         };
         Self(by_sizes.flat_map(batches).collect())
     }
@@ -39,12 +42,21 @@ impl Samples {
         // Each literal is tested as soon as its last element has a value.
         let mut stages = vec![Vec::new(); elements.len() + 1];
         for literal in cube {
-            let slots = literal.args.iter().filter_map(|arg| elements.iter().position(|e| e == arg)).collect_vec();
+            let slots = literal
+                .args
+                .iter()
+                .filter_map(|arg| elements.iter().position(|e| e == arg))
+                .collect_vec();
             stages[slots.iter().max().map_or(0, |last| last + 1)].push((literal, slots));
         }
         self.0.iter_mut().any(|batch| {
             cube.iter().for_each(|literal| batch.tabulate(diagrams, literal.atom));
-            batch.extend(&elements, &stages, &mut Vec::new(), Lanes::MAX >> (Lanes::BITS as usize - batch.states.len()))
+            batch.extend(
+                &elements,
+                &stages,
+                &mut Vec::new(),
+                Lanes::MAX >> (Lanes::BITS as usize - batch.states.len()),
+            )
         })
     }
 }
@@ -56,17 +68,32 @@ impl Batch {
             let atom = diagrams.atom(index);
             let lanes = |tuple: crate::logic::Tuple| {
                 let mut env = atom.params.iter().cloned().zip(tuple).collect();
-                self.states.iter().rev().fold(0, |lanes, state| lanes << 1 | state.eval(&atom.term, &mut env) as Lanes)
+                self.states
+                    .iter()
+                    .rev()
+                    .fold(0, |lanes, state| lanes << 1 | state.eval(&atom.term, &mut env) as Lanes)
             };
-            self.states[0].tuples(&atom.params.iter().map(|var| var.ty).collect_vec()).into_iter().map(lanes).collect()
+            self.states[0]
+                .tuples(&atom.params.iter().map(|var| var.ty).collect_vec())
+                .into_iter()
+                .map(lanes)
+                .collect()
         });
     }
 
-    fn extend(&self, elements: &[Element], stages: &[Vec<(&Literal, Vec<usize>)>], values: &mut Vec<u32>, mut lanes: Lanes) -> bool {
+    fn extend(
+        &self,
+        elements: &[Element],
+        stages: &[Vec<(&Literal, Vec<usize>)>],
+        values: &mut Vec<u32>,
+        mut lanes: Lanes,
+    ) -> bool {
         let size = |slot: usize| self.states[0].sizes[elements[slot].0];
         for (literal, slots) in &stages[values.len()] {
-            let position = slots.iter().fold(0, |position, &slot| position * size(slot) + values[slot]);
-            let holds = self.tables[literal.atom].as_ref().expect("it was tabulated")[position as usize];
+            let position =
+                slots.iter().fold(0, |position, &slot| position * size(slot) + values[slot]);
+            let holds =
+                self.tables[literal.atom].as_ref().expect("it was tabulated")[position as usize];
             lanes &= if literal.sign { holds } else { !holds };
             if lanes == 0 {
                 return false;

@@ -14,7 +14,7 @@ pub enum Derivation {
     Symmetric(Box<Derivation>),
     Transitive(Box<Derivation>, Box<Derivation>),
     /// Two applications of a symbol, by their arguments.
-    Congruent(Symbol, Vec<Derivation>),
+    Congruent(Term, Term, Vec<Derivation>),
 }
 
 /// Why two terms were joined: by this equation, or else by congruence.
@@ -31,14 +31,20 @@ pub struct Closure<'a> {
 impl<'a> Closure<'a> {
     /// `terms` holds every term of the equations, and the parts of its own terms.
     pub fn new<'e>(terms: &'a IndexSet<Term>, equations: impl Iterator<Item = &'e Term>) -> Self {
-        let mut closure = Self { terms, class: (0..terms.len()).collect(), links: vec![Vec::new(); terms.len()] };
+        let mut closure =
+            Self { terms, class: (0..terms.len()).collect(), links: vec![Vec::new(); terms.len()] };
         for equation in equations {
-            closure.join(closure.index(&equation.args[0]), closure.index(&equation.args[1]), Some(equation.clone()));
+            closure.join(
+                closure.index(&equation.args[0]),
+                closure.index(&equation.args[1]),
+                Some(equation.clone()),
+            );
         }
         let mut changed = true;
         while std::mem::take(&mut changed) {
             let mut seen = FxHashMap::default();
-            for (index, term) in terms.iter().enumerate().filter(|(_, term)| !term.args.is_empty()) {
+            for (index, term) in terms.iter().enumerate().filter(|(_, term)| !term.args.is_empty())
+            {
                 if let Some(key) = closure.key(term) {
                     changed |= closure.join(*seen.entry(key).or_insert(index), index, None);
                 }
@@ -78,20 +84,40 @@ impl<'a> Closure<'a> {
         let steps = path.into_iter().map(|(from, (to, equation))| match equation {
             Some(equation) => {
                 let step = Derivation::Assumed(assumed.insert_full(equation.clone()).0);
-                if equation.args[0] == self.terms[from] { step } else { Derivation::Symmetric(step.into()) }
+                if equation.args[0] == self.terms[from] {
+                    step
+                } else {
+                    Derivation::Symmetric(step.into())
+                }
             }
             None => self.explain_arguments(&self.terms[from], &self.terms[*to], assumed),
         });
-        steps.reduce(|a, b| Derivation::Transitive(a.into(), b.into())).unwrap_or(Derivation::Reflexive(a.clone()))
+        steps
+            .reduce(|a, b| Derivation::Transitive(a.into(), b.into()))
+            .unwrap_or(Derivation::Reflexive(a.clone()))
     }
 
     /// Derives that two congruent applications are equal.
-    pub fn explain_arguments(&self, a: &Term, b: &Term, assumed: &mut IndexSet<Term>) -> Derivation {
-        let Op::Apply(symbol) = &a.op else { unreachable!("only applications are congruent") };
-        Derivation::Congruent(symbol.clone(), a.args.iter().zip(&b.args).map(|(a, b)| self.explain(a, b, assumed)).collect())
+    pub fn explain_arguments(
+        &self,
+        a: &Term,
+        b: &Term,
+        assumed: &mut IndexSet<Term>,
+    ) -> Derivation {
+        Derivation::Congruent(
+            a.clone(),
+            b.clone(),
+            a.args.iter().zip(&b.args).map(|(a, b)| self.explain(a, b, assumed)).collect(),
+        )
     }
 
-    fn route<'s>(&'s self, from: usize, to: usize, previous: Option<usize>, path: &mut Vec<(usize, &'s Link)>) -> bool {
+    fn route<'s>(
+        &'s self,
+        from: usize,
+        to: usize,
+        previous: Option<usize>,
+        path: &mut Vec<(usize, &'s Link)>,
+    ) -> bool {
         from == to
             || self.links[from].iter().filter(|link| Some(link.0) != previous).any(|link| {
                 path.push((from, link));

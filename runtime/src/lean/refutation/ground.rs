@@ -57,8 +57,8 @@ impl<'a> Ground<'a> {
             witnesses: Vec::new(),
         };
         for fact in facts {
- ground.add(fact, 0);
-}
+            ground.add(fact, 0);
+        }
         ground
     }
 
@@ -68,10 +68,17 @@ impl<'a> Ground<'a> {
             let switches = self.facts.values().map(|(.., switch)| *switch).collect_vec();
             if let Answer::Unsat(core) = self.sat.solve(&switches).ok()? {
                 let needed = self.minimise(core, &switches);
-                let facts = self.facts.into_iter().map(|(formula, (reason, ..))| Fact { formula, reason }).collect();
+                let facts = self
+                    .facts
+                    .into_iter()
+                    .map(|(formula, (reason, ..))| Fact { formula, reason })
+                    .collect();
                 return Some(Refutation { facts, needed, witnesses: self.witnesses });
             }
-            if !self.refine(&mut arithmetic)? || self.facts.len() > MAX_FACTS || self.terms.len() > MAX_TERMS {
+            if !self.refine(&mut arithmetic)?
+                || self.facts.len() > MAX_FACTS
+                || self.terms.len() > MAX_TERMS
+            {
                 return None;
             }
         }
@@ -82,7 +89,8 @@ impl<'a> Ground<'a> {
         for fact in core.clone().into_iter().rev() {
             let rest = core.iter().copied().filter(|&other| other != fact).collect_vec();
             if rest.len() < core.len()
-                && let Ok(Answer::Unsat(smaller)) = self.sat.solve(&rest.iter().map(|&i| switches[i]).collect_vec())
+                && let Ok(Answer::Unsat(smaller)) =
+                    self.sat.solve(&rest.iter().map(|&i| switches[i]).collect_vec())
             {
                 core = smaller.into_iter().map(|position| rest[position]).collect();
             }
@@ -103,7 +111,11 @@ impl<'a> Ground<'a> {
         self.facts.insert(formula, (reason, form, switch));
         for atom in new {
             self.generations.insert(atom.clone(), generation);
-            for term in atom.subterms().into_iter().filter(|term| term.ty != Type::Bool && term.free.is_empty()) {
+            for term in atom
+                .subterms()
+                .into_iter()
+                .filter(|term| term.ty != Type::Bool && term.free.is_empty())
+            {
                 self.register(term, generation);
             }
         }
@@ -116,10 +128,17 @@ impl<'a> Ground<'a> {
         }
         self.generations.insert(term.clone(), generation);
         let Type::Tag { variants, .. } = term.ty else { return };
-        let is = |variant| Term::raw(Op::Eq, vec![term.clone(), Term::raw(Op::Tag(term.ty, variant), vec![])]);
+        let is = |variant| {
+            Term::raw(Op::Eq, vec![term.clone(), Term::raw(Op::Tag(term.ty, variant), vec![])])
+        };
         let facts = match term.op {
-            Op::Tag(_, own) => (0..own).map(|other| Fact { formula: denial(&is(other)), reason: Reason::Decidable }).collect(),
-            _ => vec![Fact { formula: Term::raw(Op::Or, (0..variants).map(is).collect()), reason: Reason::Cases(term.clone()) }],
+            Op::Tag(_, own) => (0..own)
+                .map(|other| Fact { formula: denial(&is(other)), reason: Reason::Decidable })
+                .collect(),
+            _ => vec![Fact {
+                formula: Term::raw(Op::Or, (0..variants).map(is).collect()),
+                reason: Reason::Cases(term.clone()),
+            }],
         };
         for fact in facts {
             self.add(fact, 0);
@@ -142,21 +161,34 @@ impl<'a> Ground<'a> {
 
     /// Adds facts that the last propositional model violates, and says whether there were any.
     fn refine(&mut self, arithmetic: &mut Option<Z3>) -> Option<bool> {
-        let assignment = self.literals.iter().map(|&literal| Some(self.sat.value(literal))).collect_vec();
+        let assignment =
+            self.literals.iter().map(|&literal| Some(self.sat.value(literal))).collect_vec();
         let mut relevant = IndexSet::new();
-        self.facts.values().for_each(|(_, form, _)| form.justify(&assignment, &mut |atom| relevant.extend([atom])));
-        let literals = relevant.into_iter().map(|atom| (self.atoms[atom].clone(), assignment[atom] == Some(true)));
-        let (quantified, ground): (Vec<_>, Vec<_>) = literals.partition(|(atom, _)| matches!(atom.op, Op::Quantifier(..)));
+        self.facts.values().for_each(|(_, form, _)| {
+            form.justify(&assignment, &mut |atom| relevant.extend([atom]))
+        });
+        let literals = relevant
+            .into_iter()
+            .map(|atom| (self.atoms[atom].clone(), assignment[atom] == Some(true)));
+        let (quantified, ground): (Vec<_>, Vec<_>) =
+            literals.partition(|(atom, _)| matches!(atom.op, Op::Quantifier(..)));
 
         let terms = self.terms.clone();
-        let closure = Closure::new(&terms, ground.iter().filter(|(atom, holds)| *holds && atom.op == Op::Eq).map(|(atom, _)| atom));
+        let closure = Closure::new(
+            &terms,
+            ground.iter().filter(|(atom, holds)| *holds && atom.op == Op::Eq).map(|(atom, _)| atom),
+        );
         let conflicts = equality_conflicts(&closure, &ground);
         if !conflicts.is_empty() {
-            return Some(conflicts.into_iter().fold(false, |added, fact| self.add(fact, 0) | added));
+            return Some(
+                conflicts.into_iter().fold(false, |added, fact| self.add(fact, 0) | added),
+            );
         }
         let mut integers = FxHashMap::default();
         if terms.iter().any(|term| term.ty == Type::Int) {
-            let solver = arithmetic.get_or_insert_with(|| Z3::new(&Arc::new(self.signature.without_theories()), self.effort));
+            let solver = arithmetic.get_or_insert_with(|| {
+                Z3::new(&Arc::new(self.signature.without_theories()), self.effort)
+            });
             if let Some(lemma) = arithmetic_conflict(solver, &ground)? {
                 return Some(self.add(lemma, 0));
             }
@@ -164,7 +196,8 @@ impl<'a> Ground<'a> {
                 integers.insert(term.clone(), solver.integer(term)?);
             }
         }
-        let interpretation = Interpretation::new(&terms, &closure, &integers, &ground, &self.generations);
+        let interpretation =
+            Interpretation::new(&terms, &closure, &integers, &ground, &self.generations);
         if let Some(ty) = quantified.iter().find_map(|(atom, _)| interpretation.empty_type(atom)) {
             let term = match ty {
                 Type::Int => Term::int(0),
@@ -173,7 +206,9 @@ impl<'a> Ground<'a> {
             self.register(term, 0);
             return Some(true);
         }
-        let repairs = quantified.iter().flat_map(|(atom, holds)| interpretation.repairs(atom, *holds, &|repair| self.is_new(repair)));
+        let repairs = quantified.iter().flat_map(|(atom, holds)| {
+            interpretation.repairs(atom, *holds, &|repair| self.is_new(repair))
+        });
         let earliest = repairs.min_set_by_key(Repair::urgency);
         let progress = !earliest.is_empty();
         earliest.into_iter().for_each(|repair| self.apply(repair));
@@ -189,7 +224,10 @@ impl<'a> Ground<'a> {
     fn is_new(&self, repair: &Repair) -> bool {
         match &repair.terms {
             Some(terms) => !self.facts.contains_key(&self.instance(&repair.formula, terms).formula),
-            None => self.witnesses.iter().all(|witness| witness.formula.as_ref() != Some(&repair.formula)),
+            None => self
+                .witnesses
+                .iter()
+                .all(|witness| witness.formula.as_ref() != Some(&repair.formula)),
         }
     }
 
@@ -197,19 +235,34 @@ impl<'a> Ground<'a> {
         let (quantifier, body) = (quantifier_of(quantified), body_at(quantified, terms));
         let (formula, reason) = match (quantifier, self.facts.get_index_of(quantified)) {
             (Quantifier::Forall, Some(fact)) => (body, Reason::Applied(fact, terms.to_vec())),
-            (Quantifier::Forall, None) => (implication([quantified.clone()].into_iter(), body), Reason::Instance(terms.to_vec())),
-            (Quantifier::Exists, _) => (implication([body].into_iter(), quantified.clone()), Reason::Example(terms.to_vec())),
+            (Quantifier::Forall, None) => (
+                implication([quantified.clone()].into_iter(), body),
+                Reason::Instance(terms.to_vec()),
+            ),
+            (Quantifier::Exists, _) => (
+                implication([body].into_iter(), quantified.clone()),
+                Reason::Example(terms.to_vec()),
+            ),
         };
         Fact { formula, reason }
     }
 
     fn apply(&mut self, Repair { formula, terms, generation }: Repair) {
-        let Op::Quantifier(quantifier, vars) = &formula.op else { unreachable!("only quantifiers are repaired") };
+        let Op::Quantifier(quantifier, vars) = &formula.op else {
+            unreachable!("only quantifiers are repaired")
+        };
         let fact = terms.map(|terms| self.instance(&formula, &terms)).unwrap_or_else(|| {
             let constants = vars.iter().map(|var| Symbol::new("", vec![], var.ty)).collect();
             let body = body_at(&formula, &self.witness(constants, Some(formula.clone())));
-            let sides = if *quantifier == Quantifier::Forall { vec![body, formula.clone()] } else { vec![formula.clone(), body] };
-            Fact { formula: Term::raw(Op::Implies, sides), reason: Reason::Witness(self.witnesses.len() - 1) }
+            let sides = if *quantifier == Quantifier::Forall {
+                vec![body, formula.clone()]
+            } else {
+                vec![formula.clone(), body]
+            };
+            Fact {
+                formula: Term::raw(Op::Implies, sides),
+                reason: Reason::Witness(self.witnesses.len() - 1),
+            }
         });
         self.add(fact, generation + 1);
     }
@@ -223,7 +276,8 @@ fn quantifier_of(formula: &Term) -> Quantifier {
 /// A quantified formula with its first variables replaced.
 pub fn body_at(formula: &Term, terms: &[Term]) -> Term {
     let Op::Quantifier(quantifier, vars) = &formula.op else { unreachable!("it is quantified") };
-    let body = formula.args[0].instantiate(&vars.iter().cloned().zip(terms.iter().cloned()).collect_vec());
+    let body =
+        formula.args[0].instantiate(&vars.iter().cloned().zip(terms.iter().cloned()).collect_vec());
     match &vars[terms.len()..] {
         [] => body,
         rest => Term::raw(Op::Quantifier(*quantifier, rest.to_vec()), vec![body]),
@@ -231,14 +285,23 @@ pub fn body_at(formula: &Term, terms: &[Term]) -> Term {
 }
 
 fn equality_conflicts(closure: &Closure, literals: &[(Term, bool)]) -> Vec<Fact> {
-    let true_atoms: FxHashMap<_, _> = literals.iter().filter(|l| l.1).filter_map(|(atom, _)| Some((closure.key(atom)?, atom))).collect();
+    let true_atoms: FxHashMap<_, _> = literals
+        .iter()
+        .filter(|l| l.1)
+        .filter_map(|(atom, _)| Some((closure.key(atom)?, atom)))
+        .collect();
     let conflict = |atom: &Term| {
         let mut assumed = IndexSet::new();
         let (derivation, conclusion) = match &atom.args[..] {
-            [a, b] if atom.op == Op::Eq && closure.class(a) == closure.class(b) => (closure.explain(a, b, &mut assumed), atom.clone()),
+            [a, b] if atom.op == Op::Eq && closure.class(a) == closure.class(b) => {
+                (closure.explain(a, b, &mut assumed), atom.clone())
+            }
             _ => {
                 let twin = *true_atoms.get(&closure.key(atom)?)?;
-                (closure.explain_arguments(twin, atom, &mut assumed), implication([twin.clone()].into_iter(), atom.clone()))
+                (
+                    closure.explain_arguments(twin, atom, &mut assumed),
+                    implication([twin.clone()].into_iter(), atom.clone()),
+                )
             }
         };
         let formula = implication(assumed.iter().cloned(), conclusion);

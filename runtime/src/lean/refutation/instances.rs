@@ -43,17 +43,26 @@ impl<'a> Interpretation<'a> {
         literals: &[(Term, bool)],
         generations: &'a FxHashMap<Term, usize>,
     ) -> Self {
-        let value = |term: &Term| integers.get(term).copied().unwrap_or_else(|| closure.class(term) as i128);
+        let value = |term: &Term| {
+            integers.get(term).copied().unwrap_or_else(|| closure.class(term) as i128)
+        };
         let mut domains: FxHashMap<_, IndexMap<_, _>> = FxHashMap::default();
         for term in terms {
             domains.entry(term.ty).or_default().entry(value(term)).or_insert(term.clone());
         }
         let atoms = literals.iter().map(|(atom, holds)| (atom, i128::from(*holds)));
-        let entries = terms.iter().map(|term| (term, value(term))).chain(atoms).filter_map(|(term, result)| {
-            let Op::Apply(symbol) = &term.op else { return None };
-            Some(((symbol.clone(), term.args.iter().map(value).collect()), result))
-        });
-        Self { generations, domains, entries: entries.collect(), values: terms.iter().map(|t| (t.clone(), value(t))).collect() }
+        let entries = terms.iter().map(|term| (term, value(term))).chain(atoms).filter_map(
+            |(term, result)| {
+                let Op::Apply(symbol) = &term.op else { return None };
+                Some(((symbol.clone(), term.args.iter().map(value).collect()), result))
+            },
+        );
+        Self {
+            generations,
+            domains,
+            entries: entries.collect(),
+            values: terms.iter().map(|t| (t.clone(), value(t))).collect(),
+        }
     }
 
     /// A type that the formula quantifies over and that has no term yet.
@@ -62,8 +71,15 @@ impl<'a> Interpretation<'a> {
         vars.iter().map(|var| var.ty).find(|ty| !self.domains.contains_key(ty))
     }
 
-    pub fn repairs(&self, formula: &Term, holds: bool, is_new: &dyn Fn(&Repair) -> bool) -> Vec<Repair> {
-        let Op::Quantifier(quantifier, vars) = &formula.op else { unreachable!("it is quantified") };
+    pub fn repairs(
+        &self,
+        formula: &Term,
+        holds: bool,
+        is_new: &dyn Fn(&Repair) -> bool,
+    ) -> Vec<Repair> {
+        let Op::Quantifier(quantifier, vars) = &formula.op else {
+            unreachable!("it is quantified")
+        };
         let generation = self.generations[formula];
         if (*quantifier == Quantifier::Forall) != holds {
             let repair = Repair { formula: formula.clone(), terms: None, generation };
@@ -72,10 +88,14 @@ impl<'a> Interpretation<'a> {
         }
         let mut repairs = Vec::new();
         self.doubts(vars, &formula.args[0], holds, &mut Env::new(), &mut |env| {
-            let terms: Vec<_> = env.iter().map(|(var, value)| self.domains[&var.ty][value].clone()).collect();
-            let generation = terms.iter().map(|term| self.generations[term]).fold(generation, usize::max);
+            let terms: Vec<_> =
+                env.iter().map(|(var, value)| self.domains[&var.ty][value].clone()).collect();
+            let generation =
+                terms.iter().map(|term| self.generations[term]).fold(generation, usize::max);
             let repair = Repair { formula: formula.clone(), terms: Some(terms), generation };
-            if repairs.len() < INSTANCES_PER_ROUND || generation < repairs.last().map_or(0, |last: &Repair| last.generation) {
+            if repairs.len() < INSTANCES_PER_ROUND
+                || generation < repairs.last().map_or(0, |last: &Repair| last.generation)
+            {
                 repairs.extend(is_new(&repair).then_some(repair));
                 repairs.sort_by_key(|repair| repair.generation);
                 repairs.truncate(INSTANCES_PER_ROUND);
@@ -86,7 +106,14 @@ impl<'a> Interpretation<'a> {
     }
 
     /// Visits the assignments at which the body is not known to be `wanted`, while `visit` says to.
-    fn doubts(&self, vars: &[Var], body: &Term, wanted: bool, env: &mut Env, visit: &mut dyn FnMut(&mut Env) -> bool) -> bool {
+    fn doubts(
+        &self,
+        vars: &[Var],
+        body: &Term,
+        wanted: bool,
+        env: &mut Env,
+        visit: &mut dyn FnMut(&mut Env) -> bool,
+    ) -> bool {
         if self.eval(body, env) == Some(wanted.into()) {
             return true;
         }
@@ -123,13 +150,17 @@ impl<'a> Interpretation<'a> {
             Op::Int(n) => Some(*n),
             Op::Apply(symbol) => {
                 let args = (0..term.args.len()).map(arg).collect::<Option<_>>()?;
-                self.entries.get(&(symbol.clone(), args)).copied().or((term.ty == Type::Bool).then_some(0))
+                self.entries
+                    .get(&(symbol.clone(), args))
+                    .copied()
+                    .or((term.ty == Type::Bool).then_some(0))
             }
             Op::Not => Some(1 - arg(0)?),
             Op::And | Op::Or | Op::Implies => {
                 let (decisive, mut is_certain) = (i128::from(term.op != Op::And), true);
                 for position in 0..term.args.len() {
-                    let value = arg(position).map(|v| if term.op == Op::Implies && position == 0 { 1 - v } else { v });
+                    let value = arg(position)
+                        .map(|v| if term.op == Op::Implies && position == 0 { 1 - v } else { v });
                     if value == Some(decisive) {
                         return value;
                     }
@@ -137,7 +168,13 @@ impl<'a> Interpretation<'a> {
                 }
                 is_certain.then_some(1 - decisive)
             }
-            Op::Ite => if arg(0)? != 0 { arg(1) } else { arg(2) },
+            Op::Ite => {
+                if arg(0)? != 0 {
+                    arg(1)
+                } else {
+                    arg(2)
+                }
+            }
             Op::Iff | Op::Eq => Some((arg(0)? == arg(1)?).into()),
             Op::Le => Some((arg(0)? <= arg(1)?).into()),
             Op::Lt => Some((arg(0)? < arg(1)?).into()),

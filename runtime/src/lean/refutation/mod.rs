@@ -69,17 +69,26 @@ pub fn theorem(
     conclusion: &Term,
     effort: u32,
 ) -> String {
-    let given = hypotheses.iter().map(|h| Fact { formula: h.formula.clone(), reason: Reason::Given(h.proof.clone()) });
-    let denial = Fact { formula: Term::raw(Op::Not, vec![conclusion.clone()]), reason: Reason::Given("ν".into()) };
+    let given = hypotheses
+        .iter()
+        .map(|h| Fact { formula: h.formula.clone(), reason: Reason::Given(h.proof.clone()) });
+    let denial = Fact {
+        formula: Term::raw(Op::Not, vec![conclusion.clone()]),
+        reason: Reason::Given("ν".into()),
+    };
     let facts: Vec<_> = given.chain([denial]).collect();
     let statement = format!("\ntheorem {head} :\n    {} := by", printer.line(conclusion));
-    let has_integers = facts.iter().any(|fact| fact.formula.mentions(|term| term.ty == crate::logic::Type::Int));
+    let has_integers =
+        facts.iter().any(|fact| fact.formula.mentions(|term| term.ty == crate::logic::Type::Int));
     let search = || ground::Ground::new(signature, facts, effort).refute();
     let refutation = if has_integers { solver::isolated(search) } else { search() };
     match refutation.and_then(|refutation| refutation.render(&mut printer)) {
-        Some(proof) => format!("{statement}\n  refine Classical.byContradiction fun ν => ?_\n{proof}"),
+        Some(proof) => {
+            format!("{statement}\n  refine Classical.byContradiction fun ν => ?_\n{proof}")
+        }
         None => {
-            let known: String = hypotheses.iter().map(|h| format!("  have := {}\n", h.proof)).collect();
+            let known: String =
+                hypotheses.iter().map(|h| format!("  have := {}\n", h.proof)).collect();
             format!("{statement}\n{known}  grind {ATTEMPT}\n")
         }
     }

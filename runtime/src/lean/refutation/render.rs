@@ -13,7 +13,7 @@ use super::{Fact, Reason, Witness};
 use crate::lean::ATTEMPT;
 use crate::lean::printer::Printer;
 use crate::lean::statement::put;
-use crate::logic::{Op, Term, Type};
+use crate::logic::{Op, Term, Type, Var};
 
 pub struct Refutation {
     pub facts: Vec<Fact>,
@@ -26,7 +26,11 @@ impl Refutation {
     /// `None` if the tree of cases would be too large.
     pub fn render(&self, printer: &mut Printer) -> Option<String> {
         let mut atoms = IndexSet::new();
-        let forms = self.needed.iter().map(|&fact| Fm::new(&self.facts[fact].formula, &mut atoms)).collect_vec();
+        let forms = self
+            .needed
+            .iter()
+            .map(|&fact| Fm::new(&self.facts[fact].formula, &mut atoms))
+            .collect_vec();
         let cases = Cases::refuting(&forms, atoms.len())?;
         let mut text = String::new();
         for index in self.used_witnesses() {
@@ -34,9 +38,13 @@ impl Refutation {
         }
         let proofs = self.needed.iter().map(|&fact| self.proof(fact, printer, &mut text)).join(" ");
         // A long list literal would not elaborate.
-        let atoms: String = atoms.iter().map(|atom| format!("{} :: ", printer.argument(atom))).collect();
+        let atoms: String =
+            atoms.iter().map(|atom| format!("{} :: ", printer.argument(atom))).collect();
         let forms: String = forms.iter().map(|form| format!("{form} :: ")).collect();
-        put!(text, "  exact Quorate.refute ({atoms}[])\n    ({forms}[])\n    {cases}\n    (by decide +kernel) {proofs}\n");
+        put!(
+            text,
+            "  exact Quorate.refute ({atoms}[])\n    ({forms}[])\n    {cases}\n    (by decide +kernel) {proofs}\n"
+        );
         Some(text)
     }
 
@@ -64,16 +72,26 @@ impl Refutation {
         let Witness { constants, formula } = &self.witnesses[index];
         for (position, constant) in constants.iter().enumerate() {
             let suffix = format!("{index}_{position}");
-            let earlier = constants[..position].iter().map(|constant| constant.apply([])).collect_vec();
+            let earlier =
+                constants[..position].iter().map(|constant| constant.apply([])).collect_vec();
             match &formula.as_ref().map(|formula| body_at(formula, &earlier)) {
                 Some(rest) if let Op::Quantifier(quantifier, vars) = &rest.op => {
-                    let lemma = if *quantifier == Quantifier::Forall { "critic" } else { "witness" };
-                    let inner = Term::raw(Op::Quantifier(*quantifier, vars[1..].to_vec()), rest.args.clone());
-                    let predicate = printer.function(&vars[..1], if vars.len() > 1 { &inner } else { &rest.args[0] });
+                    let lemma =
+                        if *quantifier == Quantifier::Forall { "critic" } else { "witness" };
+                    let inner = Term::raw(
+                        Op::Quantifier(*quantifier, vars[1..].to_vec()),
+                        rest.args.clone(),
+                    );
+                    let predicate = printer
+                        .function(&vars[..1], if vars.len() > 1 { &inner } else { &rest.args[0] });
                     put!(text, "  obtain ⟨ω{suffix}, χ{suffix}⟩ := Quorate.{lemma} {predicate}\n");
                 }
                 _ => {
-                    put!(text, "  obtain ⟨ω{suffix}⟩ : Nonempty ({}) := inferInstance\n", printer.ty(constant.result));
+                    put!(
+                        text,
+                        "  obtain ⟨ω{suffix}⟩ : Nonempty ({}) := inferInstance\n",
+                        printer.ty(constant.result)
+                    );
                 }
             }
             printer.name(constant, format!("ω{suffix}"));
@@ -83,7 +101,9 @@ impl Refutation {
     /// A term that proves the fact. What needs a tactic goes on a line of its own in `text`.
     fn proof(&self, index: usize, printer: &mut Printer, text: &mut String) -> String {
         let Fact { formula, reason } = &self.facts[index];
-        let mut list = |terms: &[Term], separator: &str| terms.iter().map(|term| printer.argument(term)).join(separator);
+        let mut list = |terms: &[Term], separator: &str| {
+            terms.iter().map(|term| printer.argument(term)).join(separator)
+        };
         match reason {
             Reason::Given(proof) => proof.clone(),
             Reason::Applied(parent, terms) => {
@@ -98,20 +118,46 @@ impl Refutation {
                 if quantified.as_ref() == Some(&formula.args[1]) {
                     order.reverse();
                 }
-                let chain = order.into_iter().fold("φ".into(), |inner, position| format!("χ{witness}_{position} ({inner})"));
+                let chain = order.into_iter().fold("φ".into(), |inner, position| {
+                    format!("χ{witness}_{position} ({inner})")
+                });
                 format!("(fun φ => {chain})")
             }
             Reason::Equality(equations, derivation) => {
-                let binders: String = equations.iter().enumerate().map(|(i, e)| format!(" (ε{i} : {})", printer.line(e))).collect();
+                let binders: String = equations
+                    .iter()
+                    .enumerate()
+                    .map(|(i, e)| format!(" (ε{i} : {})", printer.line(e)))
+                    .collect();
                 let conclusion = equations.iter().fold(formula, |rest, _| &rest.args[1]);
-                let carry = if conclusion.op == Op::Implies { "Eq.mp " } else { "" };
+                let carry = match conclusion.op {
+                    Op::Implies => format!(
+                        "@Eq.mp {} ",
+                        conclusion.args.iter().map(|atom| printer.argument(atom)).join(" ")
+                    ),
+                    _ => String::new(),
+                };
                 let proof = format!("{carry}{}", derive(derivation, printer));
-                if binders.is_empty() { format!("({proof})") } else { format!("(fun{binders} => {proof})") }
+                if binders.is_empty() {
+                    format!("({proof})")
+                } else {
+                    format!("(fun{binders} => {proof})")
+                }
             }
             Reason::Cases(tag) => {
-                let Type::Tag { variants, .. } = tag.ty else { unreachable!("only a tag has cases") };
-                let choices = (0..variants).map(|v| format!("φ = {}", printer.line(&Term::raw(Op::Tag(tag.ty, v), vec![])))).join(" ∨ ");
-                put!(text, "  have γ{index} : ∀ φ : {}, {choices} := fun φ => by cases φ <;> decide\n", printer.ty(tag.ty));
+                let Type::Tag { variants, .. } = tag.ty else {
+                    unreachable!("only a tag has cases")
+                };
+                let choices = (0..variants)
+                    .map(|v| {
+                        format!("φ = {}", printer.line(&Term::raw(Op::Tag(tag.ty, v), vec![])))
+                    })
+                    .join(" ∨ ");
+                put!(
+                    text,
+                    "  have γ{index} : ∀ φ : {}, {choices} := fun φ => by cases φ <;> decide\n",
+                    printer.ty(tag.ty)
+                );
                 format!("(γ{index} {})", printer.argument(tag))
             }
             Reason::Decidable => {
@@ -119,7 +165,11 @@ impl Refutation {
                 format!("γ{index}")
             }
             Reason::Arithmetic(tactic) => {
-                put!(text, "  have γ{index} : {} := by clear ν; intros; {tactic} {ATTEMPT}\n", printer.line(formula));
+                put!(
+                    text,
+                    "  have γ{index} : {} := by clear ν; intros; {tactic} {ATTEMPT}\n",
+                    printer.line(formula)
+                );
                 format!("γ{index}")
             }
         }
@@ -131,11 +181,22 @@ fn derive(derivation: &Derivation, printer: &mut Printer) -> String {
         Derivation::Reflexive(term) => format!("(Eq.refl {})", printer.argument(term)),
         Derivation::Assumed(position) => format!("ε{position}"),
         Derivation::Symmetric(inner) => format!("(Eq.symm {})", derive(inner, printer)),
-        Derivation::Transitive(a, b) => format!("(Eq.trans {} {})", derive(a, printer), derive(b, printer)),
-        Derivation::Congruent(symbol, arguments) => {
-            let (vars, application) = symbol.generic();
-            let head = format!("(Eq.refl ({}))", printer.function(&vars, &application));
-            arguments.iter().fold(head, |function, argument| format!("(congr {function} {})", derive(argument, printer)))
+        Derivation::Transitive(a, b) => {
+            format!("(Eq.trans {} {})", derive(a, printer), derive(b, printer))
+        }
+        Derivation::Congruent(from, to, arguments) => {
+            // One argument at a time, and every term explicit, so that nothing has to be unified.
+            let changed =
+                arguments.iter().enumerate().filter(|(i, _)| from.args[*i] != to.args[*i]);
+            let steps = changed.map(|(position, argument)| {
+                let hole = [Var::new("", from.args[position].ty, None)];
+                let args =
+                    [&to.args[..position], &[hole[0].term()], &from.args[position + 1..]].concat();
+                let context = printer.function(&hole, &Term::raw(from.op.clone(), args));
+                let [a, b] = [from, to].map(|side| printer.argument(&side.args[position]));
+                format!("(@congrArg _ _ {a} {b} ({context}) {})", derive(argument, printer))
+            });
+            steps.reduce(|a, b| format!("(Eq.trans {a} {b})")).unwrap_or("rfl".into())
         }
     }
 }

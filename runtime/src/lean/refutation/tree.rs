@@ -29,7 +29,8 @@ impl Fm {
             Op::Ite => Self::new(&as_cases(term), atoms),
             op if term.is_connective() => {
                 let parts: Vec<_> = term.args.iter().map(|arg| Self::new(arg, atoms)).collect();
-                let join = |rest: Self, part: Self| Self::Binary(op.clone(), part.into(), rest.into());
+                let join =
+                    |rest: Self, part: Self| Self::Binary(op.clone(), part.into(), rest.into());
                 parts.into_iter().rev().reduce(join).expect("a connective has operands")
             }
             _ => Self::Atom(atoms.insert_full(term.clone()).0),
@@ -61,7 +62,8 @@ impl Fm {
             Self::Not(inner) => inner.justify(assignment, visit),
             Self::Binary(op, a, b) => {
                 let decisive = *op != Op::And;
-                let left_decides = *op != Op::Iff && a.value(assignment) == Some(decisive != (*op == Op::Implies));
+                let left_decides =
+                    *op != Op::Iff && a.value(assignment) == Some(decisive != (*op == Op::Implies));
                 let right_decides = *op != Op::Iff && b.value(assignment) == Some(decisive);
                 if left_decides || !right_decides {
                     a.justify(assignment, visit);
@@ -80,7 +82,9 @@ impl Fm {
             Self::Const(_) => {}
             Self::Atom(atom) => open.push(*atom),
             Self::Not(inner) => inner.open_atoms(assignment, open),
-            Self::Binary(_, a, b) => [a, b].iter().for_each(|part| part.open_atoms(assignment, open)),
+            Self::Binary(_, a, b) => {
+                [a, b].iter().for_each(|part| part.open_atoms(assignment, open))
+            }
         }
     }
 }
@@ -106,7 +110,8 @@ pub enum Cases {
 
 impl Cases {
     pub fn refuting(facts: &[Fm], atoms: usize) -> Option<Self> {
-        let mut search = Splitter { facts, assignment: vec![None; atoms], blame: vec![0; atoms], splits: 0 };
+        let mut search =
+            Splitter { facts, assignment: vec![None; atoms], blame: vec![0; atoms], splits: 0 };
         search.refute().map(|(cases, _)| cases).filter(|cases| cases.size() <= MAX_SIZE)
     }
 
@@ -135,7 +140,9 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     /// A tree for the present assignment, and the assigned atoms that it relies on.
     fn refute(&mut self) -> Option<(Cases, Vec<usize>)> {
-        if let Some(fact) = self.facts.iter().position(|fact| fact.value(&self.assignment) == Some(false)) {
+        if let Some(fact) =
+            self.facts.iter().position(|fact| fact.value(&self.assignment) == Some(false))
+        {
             let mut used = Vec::new();
             self.facts[fact].justify(&self.assignment, &mut |atom| used.push(atom));
             used.iter().for_each(|&atom| self.blame[atom] += 1);
@@ -179,10 +186,13 @@ impl Splitter<'_> {
                 if falsifies {
                     return Some((atom, value));
                 }
-                scores[atom] += (1.0 + self.blame[atom] as f64).sqrt() / (open.len() * open.len()) as f64;
+                scores[atom] +=
+                    (1.0 + self.blame[atom] as f64).sqrt() / (open.len() * open.len()) as f64;
             }
         }
-        let best = (0..scores.len()).filter(|&atom| scores[atom] > 0.0).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        let best = (0..scores.len())
+            .filter(|&atom| scores[atom] > 0.0)
+            .max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
         best.map(|atom| (atom, true))
     }
 }

@@ -1,0 +1,34 @@
+#![allow(warnings)]
+use quorate::prelude::*;
+
+#[protocol]
+mod model {
+    use super::*;
+
+    #[sort]
+    pub struct Node;
+
+    #[state]
+    pub struct State {
+        nodes: Set<Node>,
+        count: Nat,
+    }
+
+    impl State {
+        #[init]
+        pub fn new() -> Self {
+            Self { nodes: Set::new(), count: 0 }
+        }
+
+        #[action]
+        pub fn act(&mut self, n: Node) {
+            let pair = (&mut self.count, n);
+        }
+
+        fn counter(&mut self) -> &mut Nat {
+            &mut self.count
+        }
+    }
+}
+
+fn main() {}

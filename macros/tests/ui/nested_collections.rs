@@ -1,0 +1,27 @@
+#![allow(warnings)]
+use quorate::prelude::*;
+
+#[protocol]
+mod model {
+    use super::*;
+
+    #[sort]
+    pub struct Node;
+
+    #[state]
+    pub struct State {
+        nodes: Set<Node>,
+        count: Nat,
+    }
+
+    fn groups(all: Set<Set<Node>>, by_number: Map<Nat, Node>) {}
+
+    impl State {
+        #[init]
+        pub fn new() -> Self {
+            Self { nodes: Set::new(), count: 0 }
+        }
+    }
+}
+
+fn main() {}

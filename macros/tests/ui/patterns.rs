@@ -1,0 +1,34 @@
+#![allow(warnings)]
+use quorate::prelude::*;
+
+#[protocol]
+mod model {
+    use super::*;
+
+    #[sort]
+    pub struct Node;
+
+    #[state]
+    pub struct State {
+        nodes: Set<Node>,
+        count: Nat,
+    }
+
+    impl State {
+        #[init]
+        pub fn new() -> Self {
+            Self { nodes: Set::new(), count: 0 }
+        }
+
+        #[action]
+        pub fn act(&mut self, n: Node) {
+            let [first] = (n,);
+            match self.count {
+                b'a' => {}
+                _ => {}
+            }
+        }
+    }
+}
+
+fn main() {}

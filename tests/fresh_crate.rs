@@ -1,0 +1,127 @@
+//! A new user's first hour: a crate outside the checkout, one dependency line, no variables.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+const LOCK_SERVER: &str = include_str!("../protocols/src/lock_server.rs");
+const RING: &str = include_str!("../protocols/src/ring.rs");
+
+struct User(tempfile::TempDir);
+
+impl User {
+    fn write(&self, file: &str, text: &str) {
+        let path = self.0.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.0.path().join(file)).unwrap()
+    }
+
+    fn depend(&self, options: &str) {
+        let package = "[package]\nname = \"user\"\nedition = \"2024\"";
+        self.write(
+            "Cargo.toml",
+            &format!("{package}\n[dependencies]\nquorate = {{ path = {CHECKOUT:?}{options} }}\n"),
+        );
+    }
+
+    /// Runs `cargo test`, and checks how it ends and what it says.
+    #[track_caller]
+    fn test(
+        &self,
+        filter: &str,
+        variables: &[(&str, &str)],
+        passes: bool,
+        phrases: &[&str],
+    ) -> String {
+        let mut cargo = Command::new(env!("CARGO"));
+        let is_ours = |name: &str| {
+            ["QUORATE_", "INSTA_", "LD_LIBRARY_PATH"].iter().any(|ours| name.starts_with(ours))
+        };
+        for (name, _) in env::vars().filter(|(name, _)| is_ours(name) || name == "CI") {
+            cargo.env_remove(name);
+        }
+        cargo
+            .args(["test", "--lib", filter, "--target-dir"])
+            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("user"));
+        let output = cargo.envs(variables.iter().copied()).current_dir(&self.0).output().unwrap();
+        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert_eq!(output.status.success(), passes, "{said}");
+        phrases
+            .iter()
+            .for_each(|phrase| assert!(said.contains(phrase), "`{phrase}` is not in:\n{said}"));
+        said
+    }
+}
+
+#[test]
+fn a_fresh_crate_proves_breaks_and_replays() {
+    let user = User(tempfile::tempdir().unwrap());
+    user.depend("");
+    user.write("Cargo.lock", include_str!("../Cargo.lock"));
+    user.write("src/lib.rs", "pub mod lock;\npub mod election;\n");
+    user.write("src/lock.rs", LOCK_SERVER);
+    user.write("src/election.rs", RING);
+
+    user.test("lock", &[("CI", "true")], false, &["snapshot assertion"]);
+    assert!(!user.0.path().join("snapshots/user__lock__lock_server.json").exists());
+    let proved = [
+        "lock_server: mutex proved (all sizes; checked by Lean's kernel)",
+        "ring: one_leader proved (all sizes; checked by Lean's kernel)",
+    ];
+    let said = user.test("", &[], true, &proved);
+    assert!(!said.contains("warning"), "{said}");
+    user.test("", &[("CI", "true")], true, &proved);
+
+    let stored = "snapshots/user__lock__lock_server.json";
+    let invariant = user.read(stored);
+    user.write(stored, "{ damaged");
+    user.test("lock", &[], true, &proved[..1]);
+    assert_eq!(user.read(stored), invariant);
+
+    let no_lean = ("QUORATE_LEAN", "missing");
+    user.test(
+        "lock",
+        &[no_lean],
+        true,
+        &["only the solver vouches for it: Lean 4.33.0 was not found"],
+    );
+    user.test(
+        "lock",
+        &[no_lean, ("QUORATE_CERTIFY", "require")],
+        false,
+        &["a certificate is missing"],
+    );
+
+    user.write("src/lock.rs", &LOCK_SERVER.replace("self.requests.remove(&c);", ""));
+    user.test("lock", &[], false, &["mutex proved", "snapshot assertion"]);
+
+    let broken = LOCK_SERVER.replace("self.free && ", "");
+    user.write("src/lock.rs", &broken);
+    let said = user.test(
+        "lock",
+        &[],
+        false,
+        &[
+            "`mutex` is violated in 6 steps",
+            "holders += Client#1",
+            "--> src/lock.rs:66:",
+            "^^^^^^ false for a = Client#0, b = Client#1",
+        ],
+    );
+    assert_eq!(user.read(stored), invariant);
+    let replay = &said[said.find("    #[test]").unwrap()..];
+    let replay = &replay[..replay.find("\n    }\n").unwrap()];
+    user.write(
+        "src/lock.rs",
+        &format!("{}\n{replay} }} }}", broken.trim_end().strip_suffix('}').unwrap()),
+    );
+    user.test("replay_mutex", &[], false, &["assertion failed: state.mutex()"]);
+
+    user.depend(", default-features = false");
+    user.test("ring", &[], false, &["runtime is not linked", "[dev-dependencies]"]);
+}

@@ -1,0 +1,11 @@
+//! Models that between them use the whole language.
+//!
+//! Each run compares the compiled Rust, the IR and its formulas on random steps, so the false
+//! properties here matter as much as the true ones: they take the same code through Lean as a run.
+
+mod collections;
+mod control;
+mod data;
+mod integers;
+mod names;
+mod native;
