@@ -109,7 +109,7 @@ fn a_fresh_crate_proves_breaks_and_replays() {
         &[
             "`mutex` is violated in 6 steps",
             "holders += Client#1",
-            "--> src/lock.rs:66:",
+            "--> src/lock.rs:69:82",
             "^^^^^^ false for a = Client#0, b = Client#1",
         ],
     );

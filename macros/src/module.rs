@@ -61,7 +61,7 @@ pub enum Piece {
     Verbatim(TokenStream),
     Function(usize),
     /// An `impl` block without its functions, and those.
-    Impl(syn::ItemImpl, Vec<usize>),
+    Impl(Box<syn::ItemImpl>, Vec<usize>),
 }
 
 pub struct Function {
@@ -188,7 +188,7 @@ impl Module {
                         ),
                     }
                 }
-                return Piece::Impl(block, functions);
+                return Piece::Impl(block.into(), functions);
             }
             Item::Impl(ref block) => Some((
                 block.impl_token.to_token_stream(),

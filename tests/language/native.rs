@@ -9,7 +9,7 @@ use crate::control::order::{Flags, Node};
 #[test]
 fn a_refused_step_names_its_require_and_changes_nothing() {
     let mut flags = Flags::new(Node::nth(0), Node::nth(1));
-    let before = flags.clone();
+    let before = flags;
     let refusal = flags.try_refuse_late(true).unwrap_err();
     assert_eq!(
         (refusal.condition, refusal.location.file()),

@@ -149,7 +149,7 @@ impl Value {
     pub fn between(&self, elements: [u32; 3]) -> bool {
         let order = self.as_ring();
         let [a, b, c] = elements.map(|wanted| order.iter().position(|&e| e == wanted));
-        (a < b && b < c) || (b < c && c < a) || (c < a && a < b)
+        [[a, b, c], [b, c, a], [c, a, b]].iter().any(|[x, y, z]| x < y && y < z)
     }
 
     pub(super) fn is_not(&self, wanted: &str) -> ! {

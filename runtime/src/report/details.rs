@@ -25,7 +25,9 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
         Outcome::Violated(violated) => return violation(protocol, system, violated.breach()),
         Outcome::NoUniversalInvariant(chain) => return abstract_run(system, name, chain),
         Outcome::Bounded(depth) => {
-            return format!("no run of up to {depth} steps violates `{name}`, which is not a proof");
+            return format!(
+                "no run of up to {depth} steps violates `{name}`, which is not a proof"
+            );
         }
         Outcome::Unknown(doubt) => doubt,
     };
