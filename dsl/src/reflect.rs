@@ -85,6 +85,8 @@ pub fn logical<T: Logical>(value: T) -> T {
     value
 }
 
+pub fn logical_assign(_: impl Logical, _: &mut impl Logical) {}
+
 /// A set or a map, as a function.
 #[diagnostic::on_unimplemented(message = "only a `Set` or a `Map` has `from_fn` in a protocol")]
 pub trait Table {

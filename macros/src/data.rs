@@ -207,9 +207,13 @@ pub fn type_of(ty: &syn::Type) -> TokenStream {
     quote_spanned!(ty.span()=> <#ty as ::quorate::__private::Data>::ty())
 }
 
-/// Fails to compile if an inherent method hides one of the standard ones that protocols call.
+/// Fails to compile if the type has `Deref`, or hides a standard method that protocols call.
 fn standard_methods(ty: &Ident) -> TokenStream {
     quote_spanned! {crate::body::near(ty)=>
+        #[allow(dead_code)]
+        trait DataOfAProtocolMayNotImplementDeref {}
+        impl<__T: ::core::ops::Deref> DataOfAProtocolMayNotImplementDeref for __T {}
+        impl DataOfAProtocolMayNotImplementDeref for #ty {}
         let _ = || {
             __q::same_function(#ty::clone, <#ty as ::core::clone::Clone>::clone);
             __q::same_function(#ty::max, <#ty as ::core::cmp::Ord>::max);

@@ -1,7 +1,8 @@
 use quorate::prelude::*;
 
 /// A server answers queries. A client only ever gets an answer to something that it asked.
-#[protocol(engine = updr, expect = no_universal_invariant)]
+#[protocol]
+#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod client_server {
     use super::*;
 

@@ -2,7 +2,8 @@ use quorate::prelude::*;
 
 /// A server passes queries to a database as jobs. A client only ever gets an answer to something
 /// that it asked.
-#[protocol(engine = updr, expect = no_universal_invariant)]
+#[protocol]
+#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod client_server_database {
     use super::*;
 

@@ -1,7 +1,8 @@
 use quorate::prelude::*;
 
 /// A leader is elected by a quorum, and then decides.
-#[protocol(engine = updr, expect = no_universal_invariant)]
+#[protocol]
+#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod consensus {
     use super::*;
 

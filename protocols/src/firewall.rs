@@ -1,7 +1,8 @@
 use quorate::prelude::*;
 
 /// A firewall lets an outer host in only after some inner host has written to it.
-#[protocol(engine = updr, expect = no_universal_invariant)]
+#[protocol]
+#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod firewall {
     use super::*;
 

@@ -1,7 +1,7 @@
 use quorate::prelude::*;
 
 /// Switches learn the way to a node from where its packets come from. The routes never loop.
-#[protocol(fuel = 10_000, expect = unknown)]
+#[protocol]
 pub mod learning_switch {
     use super::*;
 

@@ -5,20 +5,32 @@
 // Each file has its own import of the prelude.
 #![allow(unused_imports)]
 
+include!("cache_coherence.rs");
+include!("chain_replication.rs");
 include!("client_server.rs");
 include!("client_server_database.rs");
 include!("consensus.rs");
+include!("fast_paxos.rs");
+include!("fencing.rs");
 include!("firewall.rs");
+include!("flexible_paxos.rs");
 include!("learning_switch.rs");
 include!("lock_server.rs");
 include!("lossless_store.rs");
+include!("multi_paxos.rs");
 include!("paxos.rs");
+include!("primary_backup.rs");
+include!("raft_election.rs");
+include!("relational_paxos.rs");
+include!("ricart_agrawala.rs");
 include!("ring.rs");
 include!("ring_election.rs");
 include!("sharded_store.rs");
+include!("stoppable_paxos.rs");
 include!("ticket_lock.rs");
 include!("token_passing.rs");
 include!("two_phase_commit.rs");
+include!("vertical_paxos.rs");
 include!("voting.rs");
 include!("witnessed_consensus.rs");
 include!("witnessed_voting.rs");

@@ -1,7 +1,8 @@
 use quorate::prelude::*;
 
 /// Each node votes once, and a value is chosen when a quorum has voted for it.
-#[protocol(engine = updr, expect = no_universal_invariant)]
+#[protocol]
+#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod voting {
     use super::*;
 

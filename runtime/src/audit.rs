@@ -12,10 +12,11 @@ use crate::trace::{Ending, Trace, run_compiled};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
+    /// With the conjunct that fails, unless it is another part of a goal.
     #[error("the invariant does not survive `{0}`")]
-    NotInductive(&'static str),
+    NotInductive(&'static str, Option<Term>),
     #[error("{0}")]
-    Undecided(Stopped),
+    Undecided(Stopped, Option<Term>),
     #[error("the run uses values that its sizes do not have")]
     IllFormed,
     #[error("the run does not break the property")]
@@ -173,8 +174,18 @@ fn discharge(
     }
     let taken = if obligation.takes_step { step.relation() } else { Term::bool(true) };
     let query = [assumed, &[taken, !obligation.conclusion.clone()]].concat();
-    match solver.check(&query, &Limits::default()).map_err(Refusal::Undecided)? {
-        Answer::Sat => Err(Refusal::NotInductive(step.name)),
+    let conjunct = || {
+        if let Subject::Conjunct(conjunct) = &obligation.subject {
+            Some(conjunct.clone())
+        } else {
+            None
+        }
+    };
+    match solver
+        .check(&query, &Limits::default())
+        .map_err(|why| Refusal::Undecided(why, conjunct()))?
+    {
+        Answer::Sat => Err(Refusal::NotInductive(step.name, conjunct())),
         Answer::Unsat(core) => {
             let support =
                 core.into_iter().filter_map(|position| assumed.get(position)).cloned().collect();

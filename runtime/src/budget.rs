@@ -11,6 +11,9 @@ use crate::solver::Stopped;
 const FUEL: u32 = 200_000;
 const EFFORT: u32 = 5_000_000;
 
+/// The elementary steps in one unit of fuel, which is about half a millisecond.
+const WORK_PER_FUEL: u64 = 200_000;
+
 /// A backstop for a search with the default fuel. It grows with the fuel.
 const CLOCK: Duration = Duration::from_secs(600);
 
@@ -18,8 +21,10 @@ pub struct Budget<'a> {
     pub observer: &'a Observer,
     /// Z3's resource units for one query.
     pub effort: u32,
-    fuel: u32,
-    spent: Cell<u32>,
+    pub fuel: u32,
+    work: Cell<u64>,
+    /// The fuel at which the present part of the search stops.
+    limit: Cell<u32>,
     started: Instant,
 }
 
@@ -28,36 +33,49 @@ pub fn effort(options: &Options) -> u32 {
 }
 
 impl<'a> Budget<'a> {
-    /// What a query over all sizes costs. One over small sizes costs 1.
-    pub const UNBOUNDED_QUERY: u32 = 20;
-
     pub fn new(options: &Options, observer: &'a Observer) -> Self {
         let fuel = options.fuel.unwrap_or(FUEL);
         Self {
             observer,
             effort: effort(options),
             fuel,
-            spent: Cell::new(0),
+            work: Cell::new(0),
+            limit: Cell::new(fuel),
             started: Instant::now(),
         }
     }
 
     /// The SAT solver's budget for one query.
     pub fn conflicts(&self) -> u64 {
-        u64::from(self.effort / 25).max(1)
+        u64::from(self.effort / 100).max(1)
     }
 
-    pub fn spend(&self, cost: u32) -> Result<(), Stopped> {
+    pub fn spent(&self) -> u32 {
+        u32::try_from(self.work.get() / WORK_PER_FUEL).unwrap_or(u32::MAX)
+    }
+
+    pub fn charge(&self, work: u64) {
+        self.work.set(self.work.get().saturating_add(work));
+    }
+
+    pub fn check(&self) -> Result<(), Stopped> {
         let clock = CLOCK * (self.fuel / FUEL).max(1);
         if self.observer.is_cancelled() {
-            return Err(Stopped::Cancelled);
+            Err(Stopped::Cancelled)
         } else if self.started.elapsed() > clock {
-            return Err(Stopped::Clock(clock.as_secs()));
-        } else if self.spent.get() >= self.fuel {
-            return Err(Stopped::Fuel(self.fuel));
+            Err(Stopped::Clock(clock.as_secs()))
+        } else if self.spent() >= self.limit.get() {
+            Err(Stopped::Fuel(self.fuel))
+        } else {
+            Ok(())
         }
-        self.spent.set(self.spent.get().saturating_add(cost));
-        self.observer.count_query();
-        Ok(())
+    }
+
+    /// Runs a part of the search on this much fuel, whether more or less is left.
+    pub fn grant<T>(&self, fuel: u32, part: impl FnOnce() -> T) -> T {
+        let outer = self.limit.replace(self.spent().saturating_add(fuel));
+        let result = part();
+        self.limit.set(outer);
+        result
     }
 }

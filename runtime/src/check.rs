@@ -150,7 +150,7 @@ impl Check {
             let decision = Decision::new(&system, options, &stored, observer)?;
             let statement = Statement::new(&system);
             let certificates = certifier.certify(&statement, &decision, observer)?;
-            report.problems.extend(vacuity::dead_actions(&decision, &mut report.notes));
+            report.problems.extend(vacuity::dead_actions(&decision, &mut report.caveats));
             let is_reported = |goal: usize| match system.model.properties.get(goal) {
                 Some(property) => own(&property.options) == *options,
                 None => number == 0,

@@ -6,13 +6,13 @@ use itertools::Itertools;
 use quorate_dsl::options::{Engine, Options, Verdict};
 
 use crate::audit::{self, Proved, Refusal, Violated};
-use crate::budget::{self, Budget};
+use crate::budget::Budget;
 use crate::clause::Lemma;
-use crate::engine::{Cti, Evidence, Search, Walks};
+use crate::engine::{Cti, Evidence, Impasse, Search, Walks};
 use crate::logic::Structure;
 use crate::lower::{Goal, System};
 use crate::observer::Observer;
-use crate::solver::{self, Stopped};
+use crate::solver;
 use crate::stored::Stored;
 use crate::{Error, threads, vacuity};
 
@@ -29,7 +29,7 @@ pub enum Doubt {
     NotInductive(Box<Cti>),
     /// UPDR met an abstract run, where that is not a verdict.
     BeyondClauses,
-    Stopped(Stopped, Vec<Lemma>),
+    Stopped(Box<Impasse>),
     Refused(Refusal),
 }
 
@@ -78,9 +78,7 @@ impl<'a> Decision<'a> {
         }
         let infers = matches!(options.engine.unwrap_or_default(), Engine::Auto | Engine::Updr);
         let hints = if infers { stored.lemmas(system, options) } else { Vec::new() };
-        if hints.is_empty() || decision.prove(&hints).is_err() {
-            decision.search(&hints)?;
-        }
+        decision.search(&hints)?;
         if !decision.searched {
             decision.audit_time += std::mem::take(&mut decision.search_time);
         }
@@ -110,13 +108,13 @@ impl<'a> Decision<'a> {
         result
     }
 
-    /// Proves all the open goals, or none.
-    fn prove(&mut self, lemmas: &[Lemma]) -> Result<(), Refusal> {
-        let (system, (open, goals), effort) =
-            (self.system, self.open(), budget::effort(self.options));
-        self.proof = Some(self.audited(|| audit::invariant(system, &goals, lemmas, effort))?);
-        open.into_iter().for_each(|goal| self.outcomes[goal] = Some(Outcome::Proved));
-        Ok(())
+    fn accept(&mut self, proof: Proved) {
+        for (goal, outcome) in self.system.goals.iter().zip(&mut self.outcomes) {
+            if proof.argument().goals.iter().any(|proved| proved.name == goal.name) {
+                *outcome = Some(Outcome::Proved);
+            }
+        }
+        self.proof = Some(proof);
     }
 
     /// Each round settles at least one goal. Those that remain are tried again without it.
@@ -126,24 +124,28 @@ impl<'a> Decision<'a> {
             && !open.is_empty()
         {
             let Some(first) = goals.iter().position(|goal| !goal.requirements.is_empty()) else {
-                self.prove(&[]).expect("there is nothing to prove");
+                self.accept(
+                    audit::invariant(system, &goals, &[], 0).expect("there is nothing to prove"),
+                );
                 break;
             };
-            let ((evidence, searched), time) = threads::timed(|| {
+            let ((evidence, searched, audit_time), time) = threads::timed(|| {
                 solver::isolated(|| {
                     let budget = Budget::new(self.options, self.observer);
                     let mut search =
                         Search::new(system, &goals, &self.walks, self.options, &budget);
-                    (search.run(hints), search.searched)
+                    (search.run(hints), search.searched, search.audit_time)
                 })
             });
-            self.search_time += time;
+            self.search_time += time.saturating_sub(audit_time);
+            self.audit_time += audit_time;
             self.searched |= searched;
             let (goal, outcome) = match evidence {
-                Evidence::Invariant(lemmas) => match self.prove(&lemmas) {
-                    Ok(()) => break,
-                    Err(refusal) => (first, Outcome::Unknown(Doubt::Refused(refusal))),
-                },
+                Evidence::Proof(proof) => {
+                    self.accept(proof);
+                    break;
+                }
+                Evidence::Refused(refusal) => (first, Outcome::Unknown(Doubt::Refused(refusal))),
                 Evidence::Violation(goal, trace) => {
                     match self.audited(|| audit::violation(system, goals[goal].name, &trace)) {
                         Ok(violated) => (goal, Outcome::Violated(violated)),
@@ -160,9 +162,9 @@ impl<'a> Decision<'a> {
                 Evidence::NotInductive(goal, cti) => {
                     (goal, Outcome::Unknown(Doubt::NotInductive(cti)))
                 }
-                Evidence::Stopped { goal, why, learnt } => {
+                Evidence::Stopped(goal, impasse) => {
                     let goal = if goals[goal].requirements.is_empty() { first } else { goal };
-                    (goal, Outcome::Unknown(Doubt::Stopped(why, learnt)))
+                    (goal, Outcome::Unknown(Doubt::Stopped(impasse)))
                 }
                 Evidence::Bounded(depth) => {
                     for (&index, _) in

@@ -16,6 +16,7 @@ mod logic;
 mod lower;
 mod observer;
 mod report;
+mod samples;
 mod solver;
 mod stored;
 #[cfg(test)]

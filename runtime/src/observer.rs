@@ -44,7 +44,7 @@ impl Observer {
             verbose,
             cancelled,
             queries: AtomicU64::new(0),
-            activity: Mutex::default(),
+            activity: Mutex::new("building the model".into()),
         })
     }
 

@@ -48,7 +48,7 @@ fn the_audit_takes_the_right_invariant_and_no_part_of_it() {
         let rest = [&lemmas[..missing], &lemmas[missing + 1..]].concat();
         let refusal = audit::invariant(&system, &system.goals, &rest, EFFORT).err();
         assert!(
-            matches!(refusal, Some(Refusal::NotInductive(_))),
+            matches!(refusal, Some(Refusal::NotInductive(..))),
             "without {}",
             lemmas[missing].rust
         );
@@ -61,12 +61,12 @@ fn the_audit_refuses_a_false_clause() {
     let lemmas = [stored_lemmas(&system), vec![wrong_lemma(&system)]].concat();
     assert_eq!(
         audit::invariant(&system, &system.goals, &lemmas, EFFORT).err(),
-        Some(Refusal::NotInductive("grant"))
+        Some(Refusal::NotInductive("grant", Some(lemmas[lemmas.len() - 1].term.clone())))
     );
     let absurd = [Lemma::new(&system, Formula::Bool(false)).unwrap()];
     assert_eq!(
         audit::invariant(&system, &system.goals, &absurd, EFFORT).err(),
-        Some(Refusal::NotInductive("new"))
+        Some(Refusal::NotInductive("new", Some(absurd[0].term.clone())))
     );
 }
 
@@ -74,7 +74,7 @@ fn the_audit_refuses_a_false_clause() {
 fn the_audit_does_not_take_a_solver_giving_up_for_a_proof() {
     let system = system();
     let refusal = audit::invariant(&system, &system.goals, &stored_lemmas(&system), 1).err();
-    assert!(matches!(refusal, Some(Refusal::Undecided(_))), "{refusal:?}");
+    assert!(matches!(refusal, Some(Refusal::Undecided(..))), "{refusal:?}");
 }
 
 #[test]

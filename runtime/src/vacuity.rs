@@ -8,7 +8,7 @@ use crate::engine::{self, Evidence, Search, Walks};
 use crate::logic::Term;
 use crate::lower::{Form, Goal, NO_PANIC, Requirement, System};
 use crate::observer::Observer;
-use crate::{Error, audit, solver};
+use crate::{Error, solver};
 
 /// The budget for finding out whether one action can fire.
 const FUEL: u32 = 20_000;
@@ -39,10 +39,11 @@ pub fn walks(system: &System, options: &Options, observer: &Observer) -> Result<
     Ok(walks)
 }
 
-/// A problem for each action that is proved never to fire, and a note for each that may not.
-pub fn dead_actions(decision: &Decision, notes: &mut Vec<String>) -> Vec<String> {
+/// A problem for each action that is proved never to fire, and a caveat for each that may not.
+pub fn dead_actions(decision: &Decision, caveats: &mut Vec<String>) -> Vec<String> {
     let (system, walks) = (decision.system, &decision.walks);
     let mut problems = Vec::new();
+    caveats.extend(system.actions.is_empty().then(|| "there are no actions".into()));
     if decision
         .outcomes()
         .any(|(goal, outcome)| goal.name == NO_PANIC && matches!(outcome, Outcome::Violated(_)))
@@ -63,20 +64,17 @@ pub fn dead_actions(decision: &Decision, notes: &mut Vec<String>) -> Vec<String>
         let mut goals =
             decision.proof.as_ref().map_or(Vec::new(), |proof| proof.argument().goals.clone());
         goals.push(Goal { name: step.name, requirements: vec![disabled] });
-        let (evidence, effort) = solver::isolated(|| {
+        let evidence = solver::isolated(|| {
             let budget = Budget::new(&options, decision.observer);
-            (
-                Search::new(system, &goals, walks, &options, &budget).run(decision.lemmas()),
-                budget.effort,
-            )
+            Search::new(system, &goals, walks, &options, &budget).run(decision.lemmas())
         });
         let (name, span) = (step.name, action.routine.span);
         match evidence {
             Evidence::Violation(..) => {}
-            Evidence::Invariant(lemmas) if audit::invariant(system, &goals, &lemmas, effort).is_ok() => problems.push(format!(
+            Evidence::Proof(_) => problems.push(format!(
                 "{span}: `{name}` can never fire. Mend its `require!`s, or mark it `#[action(may_never_fire)]`"
             )),
-            _ => notes.push(format!("{span}: no run was found in which `{name}` fires, and it may never do")),
+            _ => caveats.push(format!("no run was found in which `{name}` fires")),
         }
     }
     problems

@@ -155,3 +155,52 @@ mod panics {
         }
     }
 }
+
+/// The names that `require!` binds last for the rest of the block, and a reference is no alias.
+#[protocol]
+#[allow(clippy::unwrap_or_default)]
+mod bindings {
+    use super::*;
+
+    #[sort(ordered)]
+    pub struct Key;
+
+    #[state]
+    pub struct Window {
+        low: Key,
+        high: Key,
+        chosen: Option<Key>,
+        seen: Option<Set<Key>>,
+    }
+
+    impl Window {
+        #[init]
+        pub fn new(low: Key, high: Key) -> Self {
+            require!(low <= high);
+            Self { low, high, chosen: None, seen: None }
+        }
+
+        #[action]
+        pub fn choose(&mut self, key: Key) {
+            require!((self.low..=self.high).contains(&key));
+            self.chosen = Some(key);
+        }
+
+        #[action]
+        pub fn note(&mut self, key: Key) {
+            require!(key >= self.low && let Some(key) = self.chosen && key > self.low);
+            let mut seen = self.seen.take().unwrap_or_else(Set::new);
+            seen.insert(key);
+            self.seen = Some(seen);
+            let pointer = &mut &self.low;
+            *pointer = &self.high;
+        }
+
+        #[invariant]
+        pub fn within(&self) -> bool {
+            self.seen
+                .as_ref()
+                .is_none_or(|seen| seen.iter().all(|k| self.low < k && k <= self.high))
+        }
+    }
+}

@@ -77,7 +77,14 @@ impl Context<'_> {
         for param in &function.params {
             let operand = match receiver.take() {
                 Some(receiver) => receiver,
-                None => self.operand(nodes.next().expect("rustc counted the arguments"))?,
+                None => {
+                    let node = nodes.next().expect("rustc counted the arguments");
+                    self.operand(if let Syntax::Borrow(place) = &*node.kind {
+                        place
+                    } else {
+                        node
+                    })?
+                }
             };
             if operand.ty() != param.ty && !operand.ty().any(|ty| *ty == Ty::Never) {
                 return self.error(format!(

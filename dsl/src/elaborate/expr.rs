@@ -3,14 +3,11 @@
 use std::mem;
 
 use super::{Context, MAX_EXPRESSIONS, Operand, Result};
-use crate::ir::{Arith, Compare, DataKind, Expr, Kind, Projection, Ty};
+use crate::ir::{Arith, Compare, DataKind, Expr, Kind, Projection, Ty, Value};
 use crate::syntax::{Binary, Constructor, Node, Syntax};
 
 const ESCAPING_REFERENCE: &str = "a `&mut` can be named by `let`, matched, or passed to \
     a function, but not stored or chosen by a branch: choose the key first, then borrow";
-
-pub(super) const NAMES_ELEMENT: &str =
-    "a constant cannot name an element of a sort: make it a field of the state, set by `#[init]`";
 
 impl Context<'_> {
     /// An expression that stands alone and yields a value.
@@ -84,7 +81,8 @@ impl Context<'_> {
                         .error(format!("a protocol indexes only a `Map` by its key, not `{ty}`")),
                 }
             }
-            Syntax::Borrow(inner) | Syntax::Deref(inner) => Ok(this.operand(inner)?.dereference()),
+            Syntax::Borrow(inner) => Ok(Operand::Value(this.operand(inner)?.read())),
+            Syntax::Deref(inner) => Ok(this.operand(inner)?.dereference()),
             Syntax::BorrowMut(inner) => {
                 let inner = this.operand(inner)?;
                 Ok(Operand::MutRef(this.place(inner)))
@@ -95,8 +93,7 @@ impl Context<'_> {
 
     fn computation(&mut self, kind: &Syntax) -> Result<Expr> {
         Ok(match kind {
-            Syntax::Const(_, value) if !value.is_literal() => return self.error(NAMES_ELEMENT),
-            Syntax::Const(ty, value) => Expr::new(Kind::Const(value.clone()), ty.clone()),
+            Syntax::Const(ty, value) => self.constant(value, ty.clone())?,
             Syntax::Tuple(parts) => {
                 Expr::tuple(parts.iter().map(|p| self.value(p)).collect::<Result<_>>()?)
             }
@@ -220,6 +217,21 @@ impl Context<'_> {
             | Syntax::BorrowMut(_)
             | Syntax::Deref(_) => unreachable!("places are handled as operands"),
         })
+    }
+
+    pub(super) fn constant(&self, value: &Value, ty: Ty) -> Result<Expr> {
+        let mut is_limit = false;
+        value.walk(&ty, &mut |_, part| {
+            is_limit |= matches!(part, Value::Int(i128::MIN | i128::MAX))
+        });
+        if is_limit {
+            return self.error(
+                "`Int` and `Nat` have no limits in a proof: use an `Option` for \"no bound\"",
+            );
+        } else if !value.is_literal() {
+            return self.error("a constant cannot name an element of a sort: make it a field of the state, set by `#[init]`");
+        }
+        Ok(Expr::new(Kind::Const(value.clone()), ty))
     }
 
     /// An expression whose value is dropped.

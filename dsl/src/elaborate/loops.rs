@@ -9,7 +9,8 @@ use crate::ir::{
 use crate::syntax::{Node, Pattern};
 
 const ORDER_MATTERS: &str = "the order of this loop's turns could matter here. A turn may change \
-    a map at the loop's own element, and add to (or take from) a set that no turn reads";
+    a map at the loop's own element, and add to (or take from) a set that no turn reads. \
+    To update a row of a map with pairs as keys, make it a map of maps";
 
 impl Context<'_> {
     pub(super) fn for_loop(

@@ -4,9 +4,8 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::expr::NAMES_ELEMENT;
 use super::{Context, Operand, Result};
-use crate::ir::{Compare, Expr, Kind, Projection};
+use crate::ir::{Compare, Expr, Projection};
 use crate::syntax::{Arm, Binding, Pattern};
 
 /// A name, and what it will denote if the pattern matches.
@@ -114,10 +113,8 @@ impl Context<'_> {
                 bound.push(Bound { name, mutable: *mode == Binding::Mut, operand: denoted });
                 return self.destructure(inner, operand, inherited, bound);
             }
-            Pattern::Const(value) if !value.is_literal() => return self.error(NAMES_ELEMENT),
             Pattern::Const(value) => {
-                let constant = Expr::new(Kind::Const(value.clone()), ty);
-                return Ok(operand.read().compare(Compare::Eq, constant));
+                return Ok(operand.read().compare(Compare::Eq, self.constant(value, ty)?));
             }
             Pattern::Range(low, high) => {
                 let bound = |op, n: Option<i128>| {

@@ -178,11 +178,12 @@ impl Context<'_> {
                 };
                 Ok(Expr::test(Kind::Quantify(quantifier, binder, body)))
             }
-            ("contains", [value])
-                if let Domain::Range(low, end) = self.stream(source)?.binder.domain =>
-            {
-                let value = self.frozen(value)?;
-                Ok(low.compare(Compare::Le, value.clone()).and(value.compare(Compare::Lt, end)))
+            ("contains", [value]) if let Syntax::Range { low, high, inclusive } = &*source.kind => {
+                let (low, high, value) =
+                    (self.frozen(low)?, self.frozen(high)?, self.frozen(value)?);
+                let below =
+                    value.clone().compare(if *inclusive { Compare::Le } else { Compare::Lt }, high);
+                Ok(self.comparison(Compare::Le, low, value)?.and(below))
             }
             ("collect", []) if matches!(ty, Some(Ty::Set(_))) => self.collect(source),
             ("max" | "min", []) if self.is_property || self.repeated => self.error(format!(

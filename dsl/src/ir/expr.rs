@@ -183,6 +183,15 @@ impl Domain {
 }
 
 impl Kind {
+    pub fn binder(&self) -> Option<&Binder> {
+        match self {
+            Self::Quantify(_, binder, _) | Self::Collect(binder, _) | Self::For(binder, ..) => {
+                Some(binder)
+            }
+            _ => None,
+        }
+    }
+
     pub fn children(&self) -> Vec<&Expr> {
         match self {
             Self::Const(_) | Self::Local(_) | Self::Panic(_) => vec![],

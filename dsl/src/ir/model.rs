@@ -74,12 +74,7 @@ impl Model {
             routine.params.iter().for_each(|param| add(&param.ty));
             routine.body.walk(&mut |expr| {
                 add(&expr.ty);
-                if let Kind::Quantify(_, binder, _)
-                | Kind::Collect(binder, _)
-                | Kind::For(binder, ..) = &*expr.kind
-                {
-                    add(&binder.local.ty);
-                }
+                expr.kind.binder().iter().for_each(|binder| add(&binder.local.ty));
             });
         }
         types

@@ -100,7 +100,8 @@ macro_rules! integer {
                 Ty::Int($ty)
             }
             fn to_value(&self) -> Value {
-                Value::Int(i128::try_from(*self).expect("a protocol's numbers are below 2^127"))
+                // The evaluator gives up before a number grows this large.
+                Value::Int(i128::try_from(*self).unwrap_or(i128::MAX))
             }
             fn from_value(value: &Value) -> Self {
                 Self::try_from(value.as_int()).expect("the number is in its type's range")

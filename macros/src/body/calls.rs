@@ -92,7 +92,7 @@ impl Body<'_> {
         let ours = match (name.as_str(), &mut arguments[..]) {
             ("forall" | "exists", [predicate]) if !is_defined => {
                 let types = self.parameter_types(predicate);
-                let (predicate, universal) = (self.closure(predicate), name == "forall");
+                let (predicate, universal) = (self.closure(predicate, true), name == "forall");
                 let function = format_ident!("{name}");
                 self.insist(&mut call.func, quote!(::quorate::#function));
                 return quote!(Quantify { universal: #universal, types: ::std::vec![#(#types),*], predicate: #predicate });
@@ -105,7 +105,7 @@ impl Body<'_> {
                 return quote!(SetOf(::std::vec![#(#members),*], #ty));
             }
             ("from_fn", [entry]) if !is_defined => {
-                let entry = self.closure(entry);
+                let entry = self.closure(entry, true);
                 let slot = self.tie(expr);
                 let identity = helper(near(&callee), quote!(tabulator), quote!(#slot, #callee));
                 return quote!(Call(#identity, ::std::vec![#entry], ::core::option::Option::Some(__q::type_of(#slot))));
@@ -120,6 +120,12 @@ impl Body<'_> {
             }
             ("new" | "full", []) => true,
             _ if is_defined => false,
+            ("max" | "min", _) => {
+                return self.refuse(callee, format!("write this as `a.{name}(b)`"));
+            }
+            ("from" | "try_from", _) => {
+                return self.refuse(callee, "in a protocol, widen an integer with `as`");
+            }
             _ => {
                 return self.refuse(
                     callee,
@@ -196,12 +202,18 @@ impl Body<'_> {
         for (index, argument) in call.args.iter_mut().enumerate() {
             match argument {
                 Expr::Lit(text) if name == "expect" && matches!(text.lit, syn::Lit::Str(_)) => {}
-                _ if index >= plain_arguments => arguments.push(self.closure(argument)),
+                _ if index >= plain_arguments => {
+                    let is_thunk = index == 0
+                        && matches!(name, "then" | "or_else" | "unwrap_or_else" | "map_or_else");
+                    arguments.push(self.closure(argument, !is_thunk));
+                }
                 _ if name == "extend" => arguments.push(self.expr(argument, Position::Iterated)),
                 _ => arguments.push(self.expr(argument, Position::Borrowed)),
             }
         }
-        if on_range && name != "contains" {
+        if on_range && name == "contains" {
+            call.args.iter_mut().for_each(|value| self.check(value, quote!(ordered)));
+        } else if on_range {
             let range = bare(&call.receiver);
             *call.receiver = helper(near(range), quote!(range), quote!(#range));
         }
@@ -230,11 +242,12 @@ impl Body<'_> {
         }
     }
 
-    fn closure(&mut self, expr: &mut Expr) -> TokenStream {
+    /// A closure, or the name of a function, which becomes one.
+    fn closure(&mut self, expr: &mut Expr, takes_argument: bool) -> TokenStream {
         let span = span_of(&*expr);
         if let Expr::Path(function) = expr {
-            *expr =
-                syn::parse_quote_spanned!(near(&*function)=> |__argument| #function(__argument));
+            let argument = takes_argument.then(|| quote!(__argument));
+            *expr = syn::parse_quote_spanned!(near(&*function)=> |#argument| #function(#argument));
         }
         let Expr::Closure(closure) = expr else { return self.refuse(expr, "write a closure here") };
         self.within(Surroundings { repeated: true, outside_loop: None }, |this| {

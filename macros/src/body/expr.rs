@@ -214,9 +214,15 @@ impl Body<'_> {
                 quote!(Arith(__q::ir::Arith::#name))
             }
             "&" | "|" | "^" => {
-                self.check(&mut binary.right, quote!(logical));
                 if compound.is_none() {
                     self.check(&mut binary.left, quote!(logical));
+                    self.check(&mut binary.right, quote!(logical));
+                } else if self.is_twin {
+                    replacement = Some(helper(
+                        at,
+                        quote!(logical_assign),
+                        quote_spanned!(at=> #right, &mut #left),
+                    ));
                 }
                 format_ident!(
                     "{}",

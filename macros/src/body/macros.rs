@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::{Expr, LitStr, Macro, Pat, Stmt, Token};
 
-use super::{Body, Position, near, node, optional, span_of, text_of};
+use super::{Body, near, node, optional, span_of, text_of};
 
 const MISPLACED_REQUIRE: &str = "`require!` cannot be reached from a property, a closure or a loop: yield a `bool` there, and require that";
 
@@ -17,11 +17,12 @@ impl Body<'_> {
         let (expansion, kind) = match name.as_str() {
             "require" => {
                 let (mut condition, refusal, text) = self.requirement(call)?;
-                if matches!(condition, Expr::Let(_)) {
-                    self.errors.add(call, "`require!(let …)` is a statement: end it with `;`");
+                if conjuncts(&condition).iter().any(|part| matches!(part, Expr::Let(_))) {
+                    self.errors
+                        .add(call, "a `require!` with `let` is a statement: end it with `;`");
                     return None;
                 }
-                let node = self.within(self.surroundings, |this| this.value(&mut condition));
+                let node = self.value(&mut condition);
                 (
                     quote_spanned!(at=> if #condition {} else { #refusal }),
                     quote!(Require(#node, #text)),
@@ -56,8 +57,10 @@ impl Body<'_> {
                     [a, b] => syn::parse_quote_spanned!(at=> (#a) != (#b)),
                     _ => operands[0].clone(),
                 };
-                let (holds, (panic, failure)) =
-                    (self.value(&mut condition), self.panic(call, message));
+                let (holds, (panic, failure)) = (
+                    self.within(self.surroundings, |this| this.value(&mut condition)),
+                    self.panic(call, message),
+                );
                 let (nothing, failure) =
                     (node(&span, quote!(Tuple(::std::vec![]))), node(&span, failure));
                 (
@@ -76,24 +79,22 @@ impl Body<'_> {
         Some((Expr::Verbatim(expansion), kind))
     }
 
-    /// Expands `require!(let pattern = value)`, whose names last for the rest of the block.
+    /// Expands a `require!` with `let` in its condition, whose names last for the rest of the block.
     pub(super) fn require_let(&mut self, call: &Macro) -> Option<(Stmt, TokenStream)> {
-        let starts_with_let =
-            call.tokens.clone().into_iter().next().is_some_and(|t| t.to_string() == "let");
-        if name_of(call) != "require" || !starts_with_let {
+        let has_let = call.tokens.clone().into_iter().any(|token| token.to_string() == "let");
+        if name_of(call) != "require" || !has_let {
             return None;
         }
         let (mut condition, refusal, text) = self.requirement(call)?;
-        if !matches!(condition, Expr::Let(_)) {
-            self.errors.add(&condition, "give `let` a `require!` of its own");
-        }
-        let node = self.expr(&mut condition, Position::Value);
-        let Expr::Let(syn::ExprLet { pat, expr, .. }) = condition else { return None };
-        let expansion = quote_spanned!(near(&call.path)=> let (#pat) = (#expr) else { #refusal });
-        Some((
-            Stmt::Expr(Expr::Verbatim(expansion), Some(Default::default())),
-            quote!(Require(#node, #text)),
-        ))
+        let (node, at) = (self.value(&mut condition), near(&call.path));
+        let statements = conjuncts(&condition).into_iter().map(|part| match part {
+            Expr::Let(syn::ExprLet { pat, expr, .. }) => {
+                quote_spanned!(at=> let (#pat) = (#expr) else { #refusal })
+            }
+            test => quote_spanned!(at=> if #test {} else { #refusal }),
+        });
+        let expansion = Expr::Verbatim(quote!(#(#statements);*));
+        Some((Stmt::Expr(expansion, Some(Default::default())), quote!(Require(#node, #text))))
     }
 
     /// The condition, the code that refuses the step, and the condition as text.
@@ -127,6 +128,16 @@ impl Body<'_> {
         let message =
             if self.is_twin || message.is_empty() { quote!("{}", #text) } else { message };
         (quote_spanned!(near(&call.path)=> ::core::panic!(#message)), quote!(Panic(#text)))
+    }
+}
+
+/// The parts of a chain of `&&`.
+fn conjuncts(condition: &Expr) -> Vec<&Expr> {
+    match condition {
+        Expr::Binary(syn::ExprBinary { op: syn::BinOp::And(_), left, right, .. }) => {
+            conjuncts(left).into_iter().chain(conjuncts(right)).collect()
+        }
+        other => vec![other],
     }
 }
 

@@ -6,6 +6,10 @@ impl std::ops::Add for model::Node {
     fn add(self, _: Self) -> Self { self }
 }
 
+impl std::ops::BitOrAssign<bool> for model::Node {
+    fn bitor_assign(&mut self, _: bool) {}
+}
+
 impl PartialEq<Nat> for model::Node {
     fn eq(&self, _: &Nat) -> bool { true }
 }
@@ -31,6 +35,8 @@ mod model {
 
         #[action]
         pub fn act(&mut self, n: Node) {
+            let mut flags = n;
+            flags |= true;
             let sum = n + n;
             let same = n == self.count;
         }

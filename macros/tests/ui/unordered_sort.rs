@@ -23,6 +23,7 @@ mod model {
         #[action]
         pub fn act(&mut self, n: Node) {
             require!(forall(|m: Node| m <= n));
+            let inside = (n..n).contains(&n);
             let greater = n.max(n);
         }
     }

@@ -3,13 +3,17 @@
 //! This is the form in which invariants are stored, so it may grow but not change. It prints as
 //! Rust, and it keeps its meaning across any edit that leaves those names alone.
 
+mod draft;
+mod language;
 mod resolve;
 mod vocabulary;
 
 use serde::{Deserialize, Serialize};
 
+pub use draft::{Draft, Literal};
+pub use language::{Language, Word};
 pub use resolve::{Lemma, identifier};
-pub use vocabulary::{Atom, AtomKind, Vocabulary};
+pub use vocabulary::{Atom, AtomKind, Former, Vocabulary};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -109,6 +113,32 @@ impl Formula {
             _ => {}
         }
         self.parts().into_iter().for_each(|part| part.rename(new));
+    }
+
+    /// Puts these for the variables that are named by a position.
+    pub fn substitute(&mut self, arguments: &[Formula]) {
+        match self {
+            Self::Var(name) if let Ok(position) = name.parse::<usize>() => {
+                *self = arguments[position].clone()
+            }
+            _ => self.parts().into_iter().for_each(|part| part.substitute(arguments)),
+        }
+    }
+
+    /// The memberships without which it is sure to be `truth`, as `(set, member)`.
+    fn memberships(&self, truth: bool) -> Vec<(&Formula, &Formula)> {
+        match (self, truth) {
+            (Self::Contains(set, member), false) => vec![(set, member)],
+            (Self::Not(inner), _) => inner.memberships(!truth),
+            (Self::And(parts), _) | (Self::Or(parts), _) if parts.len() == 1 => {
+                parts[0].memberships(truth)
+            }
+            (Self::And(parts), false) | (Self::Or(parts), true) => {
+                parts.iter().flat_map(|part| part.memberships(truth)).collect()
+            }
+            (Self::Implies(a, b), true) => [a.memberships(false), b.memberships(true)].concat(),
+            _ => Vec::new(),
+        }
     }
 
     fn parts(&mut self) -> Vec<&mut Formula> {

@@ -6,7 +6,7 @@ use quorate_dsl::ir::{
 };
 
 use super::Formula;
-use crate::logic::{Term, Type, Var};
+use crate::logic::{Term, Var};
 use crate::lower::System;
 
 /// A closed formula that fits the model.
@@ -20,29 +20,30 @@ pub struct Lemma {
 impl Lemma {
     /// `None` if a name or a type does not fit.
     pub fn new(system: &System, formula: Formula) -> Option<Self> {
-        let (term, rust) = formula.resolve(system, &[])?;
+        let (_, term, rust) = formula.resolve(system, &[])?;
         Some(Self { formula, rust, term })
     }
 }
 
 impl Formula {
-    /// The meaning and the Rust, where each named variable stands for an element of a carrier.
+    /// The parameters, the meaning and the Rust, where `0`, `1` and so on have these kinds.
     pub(super) fn resolve(
         &self,
         system: &System,
-        free: &[(String, Var)],
-    ) -> Option<(Term, String)> {
+        kinds: &[usize],
+    ) -> Option<(Vec<Var>, Term, String)> {
         let mut resolver = Resolver { system, names: Vec::new(), next_id: Local::FIRST };
-        let mut locals = Vec::new();
-        for (name, var) in free {
-            let Type::Carrier(carrier) = var.ty else { return None };
-            locals.push((
-                resolver.declare(name, &system.signature.carriers[carrier].ty),
-                var.clone(),
-            ));
-        }
+        let declare = |(position, &kind): (usize, &usize)| {
+            let ty = &system.kinds[kind];
+            (
+                resolver.declare(&position.to_string(), ty),
+                Var::new("", system.signature.scalar(ty), None),
+            )
+        };
+        let locals = kinds.iter().enumerate().map(declare).collect_vec();
         let resolved = resolver.of_type(self, &Ty::Bool)?;
-        Some((system.term(&resolved.expr, &locals), resolved.rust))
+        let term = system.term(&resolved.expr, &locals);
+        Some((locals.into_iter().map(|(_, var)| var).collect(), term, resolved.rust))
     }
 }
 
@@ -225,31 +226,73 @@ impl Resolver<'_> {
         quantifier: Quantifier,
         word: &str,
         vars: &[(String, String)],
-        body: &Formula,
+        formula: &Formula,
     ) -> Option<Resolved> {
-        let (depth, carriers) = (self.names.len(), &self.system.signature.carriers);
+        let depth = self.names.len();
         let mut locals = Vec::new();
         for (name, ty) in vars {
             locals.push(
-                self.declare(
-                    name,
-                    &carriers.iter().find(|carrier| carrier.ty.to_string() == *ty)?.ty,
-                ),
+                self.declare(name, self.system.kinds.iter().find(|kind| kind.to_string() == *ty)?),
             );
         }
-        let body = self.of_type(body, &Ty::Bool)?;
+        let body = self.of_type(formula, &Ty::Bool)?;
+        let (integers, elements): (Vec<_>, Vec<_>) =
+            locals.iter().partition(|local| matches!(local.ty, Ty::Int(_)));
+        let universal = quantifier == Quantifier::Forall;
+        let rust = integers.iter().rev().try_fold(body.rust, |inner, local| {
+            self.over_members(&local.name, formula, universal, &inner)
+        })?;
         self.names.truncate(depth);
+        // A closure of a quantifier takes eight parameters at most.
+        let rust = elements.chunks(8).rev().fold(rust, |body, locals| {
+            format!(
+                "{word}(|{}| {body})",
+                locals.iter().map(|local| format!("{}: {}", local.name, local.ty)).join(", ")
+            )
+        });
         let bind = |body, local| {
             Expr::test(Kind::Quantify(quantifier, Binder { local, domain: Domain::All }, body))
         };
-        // A closure of a quantifier takes eight parameters at most.
-        let rust = vars.chunks(8).rev().fold(body.rust, |body, vars| {
-            format!(
-                "{word}(|{}| {body})",
-                vars.iter().map(|(name, ty)| format!("{name}: {ty}")).join(", ")
-            )
-        });
         Some(Resolved::new(locals.into_iter().rev().fold(body.expr, bind), rust))
+    }
+
+    /// Rust cannot range over all integers, so it takes those of a set that `body` asks about.
+    fn over_members(
+        &mut self,
+        name: &str,
+        body: &Formula,
+        universal: bool,
+        inner: &str,
+    ) -> Option<String> {
+        /// A pattern that binds the name, and whether it always matches.
+        fn pattern(name: &str, member: &Formula, ty: &Ty) -> Option<(String, bool)> {
+            let Formula::Make(variant, parts) = member else {
+                return (*member == Formula::Var(name.into())).then(|| (name.into(), true));
+            };
+            let data = ty.as_data()?;
+            let (index, variant) = data.variants.iter().find_position(|own| own.name == variant)?;
+            let mut parts = parts.iter().zip(&variant.fields).enumerate();
+            let (position, (text, always)) =
+                parts.find_map(|(i, (part, field))| Some((i, pattern(name, part, &field.ty)?)))?;
+            let fields = (0..variant.fields.len())
+                .map(|i| if i == position { text.clone() } else { "_".into() });
+            Some((data.rust(index, &fields.collect_vec()), always && data.variants.len() == 1))
+        }
+        body.memberships(universal).into_iter().find_map(|(set, member)| {
+            let set = self.infer(set)?;
+            let (pattern, always) = pattern(name, member, &set.expr.ty.element()?)?;
+            let closure = match always {
+                true => format!("|{pattern}| {inner}"),
+                false => {
+                    format!("|member| match member {{ {pattern} => {inner}, _ => {universal} }}")
+                }
+            };
+            Some(format!(
+                "{}.iter().{}({closure})",
+                set.at(Binding::Postfix),
+                if universal { "all" } else { "any" }
+            ))
+        })
     }
 
     fn matches(
@@ -308,6 +351,14 @@ impl Resolver<'_> {
         } else {
             let a = self.infer(a).filter(|a| op == Compare::Eq || a.expr.ty.is_ordered())?;
             let b = self.of_type(b, &a.expr.ty)?;
+            if op == Compare::Eq && a.expr.ty.optional().is_some() && b.rust == "None" {
+                let rust = format!(
+                    "{}.{}()",
+                    a.at(Binding::Postfix),
+                    if symbol == "==" { "is_none" } else { "is_some" }
+                );
+                return Some(Resolved::new(a.expr.compare(op, b.expr), rust));
+            }
             (a, b)
         };
         let rust = format!("{} {symbol} {}", a.at(Binding::Sum), b.at(Binding::Sum));

@@ -4,13 +4,15 @@ use itertools::Itertools;
 use quorate_dsl::ir::{DataKind, Ty};
 
 use super::Formula;
-use crate::logic::{Term, Type, Var};
+use crate::logic::{Op, Term, Var};
 use crate::lower::System;
 
 /// A formula over parameters that are named by their positions: `0`, `1` and so on.
 #[derive(Clone)]
 pub struct Atom {
     formula: Formula,
+    /// The kind of each parameter.
+    pub kinds: Vec<usize>,
     pub params: Vec<Var>,
     pub term: Term,
     pub kind: AtomKind,
@@ -19,9 +21,11 @@ pub struct Atom {
 #[derive(Clone, Copy, PartialEq)]
 pub enum AtomKind {
     Relation,
-    /// Says what value something has, so that where it is true, its denials add nothing.
+    Ring,
+    /// Says which element a part of the state is.
     Value,
-    /// Of two elements.
+    /// The same for a part that only some variants have.
+    Payload,
     Equality,
     Order,
 }
@@ -38,105 +42,147 @@ struct Within {
 #[derive(Clone)]
 struct Part {
     value: Formula,
-    /// The carrier of each parameter.
-    params: Vec<usize>,
+    kinds: Vec<usize>,
     within: Vec<Within>,
 }
 
-/// A part that is an integer.
-#[derive(Clone)]
-pub struct Measure(Part);
+/// A part that can stand for a variable: an integer, or an element that is always there.
+pub struct Former {
+    part: Part,
+    pub kind: usize,
+}
 
 pub struct Vocabulary {
     pub atoms: Vec<Atom>,
-    pub measures: Vec<Measure>,
+    pub formers: Vec<Former>,
 }
 
 impl Atom {
-    fn new(system: &System, formula: Formula, carriers: &[usize], kind: AtomKind) -> Self {
-        let params = carriers
-            .iter()
-            .map(|&carrier| Var::new("", Type::Carrier(carrier), None))
-            .collect_vec();
-        let named = params
-            .iter()
-            .enumerate()
-            .map(|(position, var)| (position.to_string(), var.clone()))
-            .collect_vec();
-        let (term, _) = formula.resolve(system, &named).expect("the vocabulary follows the types");
-        Self { formula, params, term, kind }
+    pub fn new(system: &System, formula: Formula, kinds: Vec<usize>, kind: AtomKind) -> Self {
+        Self::checked(system, formula, kinds, kind).expect("the vocabulary follows the types")
     }
 
-    /// An atom that relates integers. Its parameters are those of the measures, one after another.
+    /// `None` if Rust could not say it.
+    pub fn checked(
+        system: &System,
+        formula: Formula,
+        kinds: Vec<usize>,
+        kind: AtomKind,
+    ) -> Option<Self> {
+        let (params, term, _) = formula.resolve(system, &kinds)?;
+        Some(Self { formula, kinds, params, term, kind })
+    }
+
+    /// An atom that relates these parts. Its parameters are theirs, one after another.
     pub fn relating(
         system: &System,
-        measures: &[&Measure],
+        formers: &[&Former],
         relation: impl FnOnce(&[Formula]) -> Formula,
     ) -> Self {
-        let mut whole = Part { value: Formula::State, params: Vec::new(), within: Vec::new() };
-        let mut values = Vec::new();
-        for (Measure(part), prefix) in measures.iter().zip('a'..) {
-            let offset = whole.params.len();
-            let apart = |name: &str| {
-                name.parse().map_or(format!("{prefix}_{name}"), |i: usize| (offset + i).to_string())
-            };
-            let mut part = part.clone();
-            part.value.rename(&apart);
-            for within in &mut part.within {
-                within.value.rename(&apart);
-                within.fields.iter_mut().flatten().for_each(|name| *name = apart(name));
-            }
-            whole.params.extend(part.params);
-            whole.within.extend(part.within);
-            values.push(part.value);
-        }
+        let mut whole = Part::state();
+        let values = formers.iter().map(|former| whole.absorb(&former.part)).collect_vec();
         whole.atom(system, relation(&values), AtomKind::Relation)
     }
 
-    /// The formula with these variables for its parameters.
-    pub fn formula(&self, names: &[&str]) -> Formula {
+    /// The atom with parts of the state for some parameters, and where each other one has gone.
+    pub fn compose(
+        &self,
+        system: &System,
+        parts: &[(usize, &Former)],
+    ) -> (Option<Self>, Vec<Option<usize>>) {
+        let mut whole = Part::state();
+        let argument = |(position, &kind): (usize, &usize)| match parts
+            .iter()
+            .find(|(own, _)| *own == position)
+        {
+            Some((_, former)) => (whole.absorb(&former.part), None),
+            None => (whole.parameter(kind), Some(whole.kinds.len() - 1)),
+        };
+        let (arguments, moved): (Vec<_>, _) = self.kinds.iter().enumerate().map(argument).unzip();
+        (
+            Self::checked(system, whole.enclose(self.formula(&arguments)), whole.kinds, self.kind),
+            moved,
+        )
+    }
+
+    /// The formula with these arguments for its parameters.
+    pub fn formula(&self, arguments: &[Formula]) -> Formula {
         let mut formula = self.formula.clone();
-        formula.rename(&|name| {
-            name.parse().map_or(name, |position: usize| names[position]).to_owned()
-        });
+        formula.substitute(arguments);
         formula
+    }
+
+    pub fn key(&self) -> (Formula, Vec<usize>) {
+        (self.formula.clone(), self.kinds.clone())
     }
 }
 
-impl Measure {
-    /// Its value, and the condition for it to exist, over some parameters.
+impl Former {
+    pub fn arity(&self) -> usize {
+        self.part.kinds.len()
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        !self.part.within.is_empty()
+    }
+
+    /// Its parameters, its value, and the condition for it to exist.
     pub fn probe(&self, system: &System) -> (Vec<Var>, Term, Term) {
-        let atom = Atom::relating(system, &[self], |value| value[0].clone().below(Formula::Int(0)));
-        let (comparison, conditions) =
-            atom.term.operands(&crate::logic::Op::And).split_last().expect("it compares");
-        (atom.params.clone(), comparison.args[0].clone(), Term::all(conditions.to_vec()))
+        let mut part = self.part.clone();
+        let other = part.parameter(self.kind);
+        let Atom { params, term, .. } =
+            part.atom(system, part.value.clone().equals(other), AtomKind::Value);
+        let (equation, conditions) =
+            term.operands(&Op::And).split_last().expect("it is an equation");
+        (params[..self.arity()].to_vec(), equation.args[0].clone(), Term::all(conditions.to_vec()))
     }
 }
 
 impl Part {
-    fn atom(&self, system: &System, fact: Formula, kind: AtomKind) -> Atom {
-        let enclose = |guard: Formula, Within { value, variant, fields }| Formula::Matches {
-            value: Box::new(value),
-            variant,
-            fields,
-            guard: guard.into(),
+    fn state() -> Self {
+        Self { value: Formula::State, kinds: Vec::new(), within: Vec::new() }
+    }
+
+    fn parameter(&mut self, kind: usize) -> Formula {
+        self.kinds.push(kind);
+        Formula::Var((self.kinds.len() - 1).to_string())
+    }
+
+    /// Takes on the parameters and conditions of another part, and gives its value.
+    fn absorb(&mut self, other: &Self) -> Formula {
+        let (offset, depth) = (self.kinds.len(), self.within.len());
+        let apart = |name: &str| {
+            name.parse().map_or(format!("{name}_{depth}"), |i: usize| (offset + i).to_string())
         };
-        Atom::new(system, self.within.iter().cloned().rev().fold(fact, enclose), &self.params, kind)
+        let mut other = other.clone();
+        other.value.rename(&apart);
+        for within in &mut other.within {
+            within.value.rename(&apart);
+            within.fields.iter_mut().flatten().for_each(|name| *name = apart(name));
+        }
+        self.kinds.extend(other.kinds);
+        self.within.extend(other.within);
+        other.value
+    }
+
+    fn enclose(&self, fact: Formula) -> Formula {
+        self.within.iter().cloned().rev().fold(fact, |guard, Within { value, variant, fields }| {
+            Formula::Matches { value: value.into(), variant, fields, guard: guard.into() }
+        })
+    }
+
+    fn atom(&self, system: &System, fact: Formula, kind: AtomKind) -> Atom {
+        Atom::new(system, self.enclose(fact), self.kinds.clone(), kind)
     }
 
     fn with(&self, value: Formula) -> Self {
         Self { value, ..self.clone() }
     }
 
-    /// A generic value of each shape that a type has. A shape that holds an integer is left out.
+    /// A generic value of each shape that a type without collections has.
     fn generic(&self, system: &System, ty: &Ty) -> Vec<Self> {
         match ty {
             Ty::Bool => vec![self.with(Formula::Bool(false)), self.with(Formula::Bool(true))],
-            Ty::Sort(_) | Ty::Quorum(_) => {
-                let mut part = self.with(Formula::Var(self.params.len().to_string()));
-                part.params.push(system.signature.carrier(ty));
-                vec![part]
-            }
             Ty::Data(data) => (data.variants.iter())
                 .flat_map(|variant| {
                     let fields =
@@ -146,7 +192,11 @@ impl Part {
                         .map(|(part, fields)| part.with(Formula::Make(variant.name.into(), fields)))
                 })
                 .collect(),
-            _ => Vec::new(),
+            _ => {
+                let mut part = self.clone();
+                part.value = part.parameter(system.kind(ty));
+                vec![part]
+            }
         }
     }
 
@@ -168,23 +218,22 @@ impl Part {
 
 impl Vocabulary {
     pub fn new(system: &System) -> Self {
-        let mut vocabulary = Self { atoms: Vec::new(), measures: Vec::new() };
+        let mut vocabulary = Self { atoms: Vec::new(), formers: Vec::new() };
         let [a, b] = ["0", "1"].map(|name| Formula::Var(name.into()));
         for (index, carrier) in system.signature.carriers.iter().enumerate() {
-            let mut add = |formula, carriers: [usize; 2], kind| {
-                vocabulary.atoms.push(Atom::new(system, formula, &carriers, kind))
+            let mut add = |formula, kinds, kind| {
+                vocabulary.atoms.push(Atom::new(system, formula, kinds, kind))
             };
-            add(a.clone().equals(b.clone()), [index; 2], AtomKind::Equality);
+            add(a.clone().equals(b.clone()), vec![index; 2], AtomKind::Equality);
             if carrier.order.is_some() {
-                add(a.clone().below(b.clone()), [index; 2], AtomKind::Order);
+                add(a.clone().below(b.clone()), vec![index; 2], AtomKind::Order);
             }
             if let Some(element) = carrier.ty.element() {
                 let member = Formula::Contains(a.clone().into(), b.clone().into());
-                add(member, [index, system.signature.carrier(&element)], AtomKind::Relation);
+                add(member, vec![index, system.kind(&element)], AtomKind::Relation);
             }
         }
-        let state = Part { value: Formula::State, params: Vec::new(), within: Vec::new() };
-        vocabulary.describe(system, &system.model.state, &state);
+        vocabulary.describe(system, &system.model.state, &Part::state());
         vocabulary
     }
 
@@ -193,8 +242,15 @@ impl Vocabulary {
         match ty {
             Ty::Never => {}
             Ty::Bool => self.atoms.push(part.atom(system, *this(), AtomKind::Relation)),
-            Ty::Int(_) => self.measures.push(Measure(part.clone())),
-            Ty::Sort(_) | Ty::Quorum(_) => self.equations(system, ty, part, AtomKind::Value),
+            Ty::Int(_) => self.formers.push(Former { part: part.clone(), kind: system.kind(ty) }),
+            Ty::Sort(_) | Ty::Quorum(_) => {
+                let (other, is_plain) =
+                    (part.generic(system, ty).remove(0), part.within.is_empty());
+                let kind = if is_plain { AtomKind::Value } else { AtomKind::Payload };
+                self.atoms.push(other.atom(system, this().equals(other.value.clone()), kind));
+                self.formers
+                    .extend(is_plain.then(|| Former { part: part.clone(), kind: system.kind(ty) }));
+            }
             Ty::Set(element) => {
                 self.atoms.extend(part.generic(system, element).iter().map(|member| {
                     member.atom(
@@ -208,7 +264,7 @@ impl Vocabulary {
                 for (part, elements) in part.generic_list(system, &vec![Ty::Sort(*sort); 3]) {
                     let between =
                         Formula::Between(this(), elements.try_into().expect("there are three"));
-                    self.atoms.push(part.atom(system, between, AtomKind::Relation));
+                    self.atoms.push(part.atom(system, between, AtomKind::Ring));
                 }
             }
             Ty::Map(key, entry) => {
@@ -233,7 +289,7 @@ impl Vocabulary {
                 for (index, variant) in data.variants.iter().enumerate() {
                     let (name, count) = (variant.name.to_owned(), variant.fields.len());
                     let is_it = match count {
-                        0 => part.value.clone().equals(Formula::Make(name.clone(), vec![])),
+                        0 => this().equals(Formula::Make(name.clone(), vec![])),
                         _ => Formula::Matches {
                             value: this(),
                             variant: name.clone(),
@@ -241,19 +297,16 @@ impl Vocabulary {
                             guard: Formula::Bool(true).into(),
                         },
                     };
-                    // Of two variants, either one decides the other.
-                    if data.variants.len() > 2 || index == 0 {
+                    // Of two variants, either decides the other, provided that the value is there.
+                    if data.variants.len() > 2 || index == 0 || !part.within.is_empty() {
                         self.atoms.push(part.atom(system, is_it, AtomKind::Relation));
                     }
                     if let [field] = &variant.fields[..]
                         && matches!(field.ty, Ty::Sort(_) | Ty::Quorum(_))
                     {
                         let element = part.generic(system, &field.ty).remove(0);
-                        let fact = part
-                            .value
-                            .clone()
-                            .equals(Formula::Make(name, vec![element.value.clone()]));
-                        self.atoms.push(element.atom(system, fact, AtomKind::Value));
+                        let fact = this().equals(Formula::Make(name, vec![element.value.clone()]));
+                        self.atoms.push(element.atom(system, fact, AtomKind::Payload));
                         continue;
                     }
                     for (position, field) in variant.fields.iter().enumerate() {
@@ -267,11 +320,5 @@ impl Vocabulary {
                 }
             }
         }
-    }
-
-    fn equations(&mut self, system: &System, ty: &Ty, part: &Part, kind: AtomKind) {
-        let equation =
-            |other: &Part| other.atom(system, part.value.clone().equals(other.value.clone()), kind);
-        self.atoms.extend(part.generic(system, ty).iter().map(equation));
     }
 }

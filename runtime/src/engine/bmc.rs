@@ -13,6 +13,7 @@ use crate::trace::{Call, Trace};
 
 /// The longest run that is sought in order to shorten one that a random walk found.
 const MAX_SHORTENING_DEPTH: u32 = 30;
+const SHORTENING_FUEL: u32 = 1500;
 
 struct Unrolling<'a> {
     system: &'a System,
@@ -196,7 +197,8 @@ impl Search<'_> {
     }
 
     /// Looks only at the sizes that the search has met, and gives up silently.
-    pub(super) fn small_violation(&self, budget: &Budget, depth: u32) -> Option<Evidence> {
+    pub(super) fn small_violation(&self, depth: u32) -> Option<Evidence> {
+        let budget = self.budget;
         let mut unrolling = Unrolling::new(self.system, &self.transitions, budget);
         unrolling.oracle.cover(self.step.bounds());
         let search = |length| {
@@ -217,6 +219,9 @@ impl Search<'_> {
             self.budget.observer.set_activity(format!("shortening a run, now {length} steps"));
             unrolling.violation(goal, length, Sizes::Small).transpose()
         };
-        (0..=depth).find_map(search).and_then(Result::ok).unwrap_or(trace)
+        self.budget
+            .grant(SHORTENING_FUEL, || (0..=depth).find_map(search))
+            .and_then(Result::ok)
+            .unwrap_or(trace)
     }
 }

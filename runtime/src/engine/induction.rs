@@ -10,6 +10,9 @@ use crate::lower::Form;
 use crate::solver::{Answer, Stopped};
 use crate::trace::Call;
 
+/// The budget for finding out whether one lemma is needed.
+const MINIMISING_FUEL: u32 = 2000;
+
 /// A counterexample to induction: a state that meets every fact, and a call that breaks a goal.
 pub struct Cti {
     pub instance: Instance,
@@ -28,7 +31,7 @@ impl Search<'_> {
                 return Ok(Evidence::NotInductive(goal, Box::new(cti)));
             }
         }
-        Ok(Evidence::Invariant(Vec::new()))
+        Ok(self.audit(&[]).unwrap_or_else(Evidence::Refused))
     }
 
     pub(super) fn hypotheses<'l>(&self, lemmas: impl IntoIterator<Item = &'l Lemma>) -> Vec<Term> {
@@ -103,13 +106,49 @@ impl Search<'_> {
         Ok(None)
     }
 
-    pub(super) fn broken_goal(&mut self, lemmas: &[Lemma]) -> Result<Option<usize>, Stopped> {
-        Ok(self.breach(&self.hypotheses(lemmas))?.map(|(goal, _)| goal))
+    /// Whether no step breaks a goal at small sizes, given these lemmas.
+    pub(super) fn seem_to_suffice(&mut self, lemmas: &[Lemma]) -> Result<bool, Stopped> {
+        let hypotheses = self.hypotheses(lemmas);
+        for breach in self.goals.iter().flat_map(|goal| self.transitions.breaches(goal)) {
+            if self.step.guess(&[&hypotheses[..], &breach].concat())? == Answer::Sat {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The query for a step that breaks `fact`.
     pub(super) fn escape(&self, hypotheses: &[Term], fact: &Term) -> Vec<Term> {
-        [hypotheses, &[self.transitions.relation.clone(), !self.transitions.after(fact)]].concat()
+        [hypotheses, &[self.transitions.relation.clone(), self.transitions.broken_after(fact)]]
+            .concat()
+    }
+
+    /// Makes guesses cover a size at which a conjunct, or else a goal, fails. Says whether they grew.
+    pub(super) fn grow(
+        &mut self,
+        lemmas: &[Lemma],
+        conjunct: Option<&Term>,
+    ) -> Result<bool, Stopped> {
+        let (hypotheses, before) = (self.hypotheses(lemmas), self.step.bounds().to_vec());
+        let queries = match conjunct {
+            Some(fact) => vec![
+                vec![self.transitions.initial.clone(), !fact.clone()],
+                self.escape(&hypotheses, fact),
+            ],
+            None => self
+                .goals
+                .iter()
+                .flat_map(|g| self.transitions.breaches(g))
+                .map(|b| [&hypotheses[..], &b].concat())
+                .collect(),
+        };
+        for query in queries {
+            if self.step.decide(&query) == Ok(Answer::Sat) {
+                self.step.smallest(&query, &[])?;
+            }
+        }
+        self.start.cover(self.step.bounds());
+        Ok(self.step.bounds() != before)
     }
 
     /// The greatest part of the candidates that is inductive as long as the goals hold.
@@ -137,22 +176,26 @@ impl Search<'_> {
         }
     }
 
-    /// An inductive part of an inductive invariant, so that a person can read it.
-    pub(super) fn minimise(&mut self, lemmas: Vec<Lemma>) -> Vec<Lemma> {
+    /// A part of an invariant that is still inductive at small sizes, so that a person can read it.
+    pub(super) fn minimise(&mut self, lemmas: Vec<Lemma>) -> Result<Vec<Lemma>, Stopped> {
         self.budget.observer.set_activity(format!("minimising {} clauses", lemmas.len()));
         let mut kept = lemmas.into_iter().sorted_by_key(|lemma| lemma.term.size).collect_vec();
-        let mut needed = 0;
         // The largest go first. Dropping one may take others with it, which only it supported.
-        while needed < kept.len() {
-            let mut rest = kept.clone();
-            rest.remove(kept.len() - 1 - needed);
-            match self.inductive_part(rest) {
-                Ok(Some(smaller)) => (kept, needed) = (smaller, 0),
-                Ok(None) | Err(Stopped::Solver(_)) => needed += 1,
-                Err(_) => break,
+        for candidate in kept.clone().iter().rev() {
+            let rest = kept
+                .iter()
+                .filter(|lemma| lemma.formula != candidate.formula)
+                .cloned()
+                .collect_vec();
+            match (rest.len() < kept.len())
+                .then(|| self.budget.grant(MINIMISING_FUEL, || self.inductive_part(rest)))
+            {
+                Some(Ok(Some(smaller))) => kept = smaller,
+                Some(Err(why @ (Stopped::Cancelled | Stopped::Clock(_)))) => return Err(why),
+                _ => {}
             }
         }
-        kept
+        Ok(kept)
     }
 
     /// What is left of the lemmas that is inductive with the goals and that they depend on.
@@ -184,18 +227,9 @@ impl Search<'_> {
                     }
                 }
             }
-            let part = used.into_iter().sorted().map(|index| lemmas[index].clone()).collect_vec();
-            return Ok(self.is_inductive(&part)?.then_some(part));
+            return Ok(Some(
+                used.into_iter().sorted().map(|index| lemmas[index].clone()).collect(),
+            ));
         }
-    }
-
-    fn is_inductive(&mut self, lemmas: &[Lemma]) -> Result<bool, Stopped> {
-        let hypotheses = self.hypotheses(lemmas);
-        for lemma in lemmas {
-            if self.step.decide(&self.escape(&hypotheses, &lemma.term))? == Answer::Sat {
-                return Ok(false);
-            }
-        }
-        Ok(self.breach(&hypotheses)?.is_none())
     }
 }

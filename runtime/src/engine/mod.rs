@@ -2,42 +2,58 @@
 
 mod bmc;
 mod induction;
+mod separation;
 mod transitions;
 mod updr;
 mod walks;
+
+use std::time::Duration;
 
 use quorate_dsl::options::{Engine, Options};
 
 pub use bmc::some_start;
 pub use induction::Cti;
-use transitions::Transitions;
 pub use walks::Walks;
 
+use self::separation::Separation;
+use self::transitions::Transitions;
+use crate::audit::{self, Proved, Refusal};
 use crate::budget::Budget;
 use crate::clause::Lemma;
 use crate::logic::{Structure, Term};
 use crate::lower::{Goal, System};
+use crate::samples::Samples;
 use crate::solver::{Oracle, Stopped};
+use crate::threads;
 use crate::trace::Trace;
 
-/// How deep `engine = bmc` looks, and the others once they know that they cannot find a proof.
+/// How deep `engine = bmc` looks, and the default engine once it has given up on a proof.
 const DEPTH: u32 = 12;
+/// The fuel of the first turn of separation. Each later turn has twice that of the one before.
+const FIRST_TURN: u32 = 4000;
+const UPDR_WALKS: usize = 48;
 
 /// The number of a goal is its position among those that the search was given.
 pub enum Evidence {
-    /// With these, all the goals are inductive.
-    Invariant(Vec<Lemma>),
+    /// An invariant for all the goals, which the audit has accepted.
+    Proof(Proved),
+    Refused(Refusal),
     Violation(usize, Trace),
     /// Each state is inside a successor of the one before, and the first is inside a reachable one.
     AbstractRun(usize, Vec<Structure>),
     NotInductive(usize, Box<Cti>),
     /// No goal is violated within this many steps.
     Bounded(u32),
-    Stopped {
-        goal: usize,
-        why: Stopped,
-        learnt: Vec<Lemma>,
-    },
+    Stopped(usize, Box<Impasse>),
+}
+
+/// Where a search stood when it stopped.
+pub struct Impasse {
+    pub why: Stopped,
+    /// Lemmas that the audit has accepted on their own.
+    pub proved: Vec<Lemma>,
+    /// What is in the way, given those.
+    pub obstacle: Option<Cti>,
 }
 
 pub struct Search<'a> {
@@ -46,6 +62,7 @@ pub struct Search<'a> {
     budget: &'a Budget<'a>,
     goals: &'a [Goal],
     walks: &'a Walks,
+    samples: Samples<'a>,
     transitions: Transitions,
     /// For queries about initial states.
     start: Oracle<'a>,
@@ -57,6 +74,8 @@ pub struct Search<'a> {
     progress: (usize, Vec<Lemma>),
     /// Whether it took more than checking what was given.
     pub searched: bool,
+    /// The CPU time of the audit that accepted the proof.
+    pub audit_time: Duration,
 }
 
 impl<'a> Search<'a> {
@@ -67,38 +86,64 @@ impl<'a> Search<'a> {
         options: &'a Options,
         budget: &'a Budget,
     ) -> Self {
-        let assumed =
-            goals.iter().flat_map(Goal::state_facts).chain(&system.well_formed).cloned().collect();
+        let (transitions, mut step) = (Transitions::new(system), Oracle::new(system, budget));
+        step.confine(transitions.symmetry(system));
         Self {
             system,
             options,
             budget,
             goals,
             walks,
-            transitions: Transitions::new(system),
+            samples: Samples::new(system, goals, budget),
+            transitions,
             start: Oracle::new(system, budget),
-            step: Oracle::new(system, budget),
-            assumed,
+            step,
+            assumed: goals
+                .iter()
+                .flat_map(Goal::state_facts)
+                .chain(&system.well_formed)
+                .cloned()
+                .collect(),
             progress: (0, Vec::new()),
             searched: false,
+            audit_time: Duration::ZERO,
         }
     }
 
     /// `hints` are lemmas that once held. Those that still do are the starting point.
     pub fn run(&mut self, hints: &[Lemma]) -> Evidence {
+        self.budget.observer.set_activity("checking what is given".into());
         let evidence = match self.options.engine.unwrap_or_default() {
             Engine::Induction => self.induction(),
             Engine::Bmc => self.bmc(self.depth()),
             Engine::Updr | Engine::Auto => self.infer(hints),
         };
         evidence.unwrap_or_else(|why| {
-            let (goal, learnt) = std::mem::take(&mut self.progress);
-            Evidence::Stopped { goal, why, learnt }
+            self.budget.grant(self.budget.fuel / 10 + 100, || self.give_up(why))
         })
     }
 
     fn depth(&self) -> u32 {
         self.options.depth.unwrap_or(DEPTH)
+    }
+
+    fn audit(&mut self, lemmas: &[Lemma]) -> Result<Evidence, Refusal> {
+        self.budget.observer.set_activity(format!("auditing {} clauses", lemmas.len()));
+        let (outcome, time) = threads::timed(|| {
+            audit::invariant(self.system, self.goals, lemmas, self.budget.effort)
+        });
+        // A stalled query has used several times its effort.
+        self.budget.charge(
+            u64::from(self.budget.effort)
+                * if matches!(outcome, Err(Refusal::Undecided(..))) { 500 } else { 2 },
+        );
+        let proof = outcome?;
+        self.audit_time = time;
+        Ok(Evidence::Proof(proof))
+    }
+
+    fn check(&mut self, lemmas: &[Lemma]) -> Option<Evidence> {
+        self.seem_to_suffice(lemmas).unwrap_or(true).then(|| self.audit(lemmas).ok())?
     }
 
     fn infer(&mut self, hints: &[Lemma]) -> Result<Evidence, Stopped> {
@@ -111,24 +156,74 @@ impl<'a> Search<'a> {
             self.searched = true;
             return Ok(Evidence::Violation(goal, self.shorten(goal, trace)));
         }
+        // The hints may have become needless, as when they are pasted into the model.
+        if let Some(proof) =
+            self.check(&[]).or_else(|| hints.first().and_then(|_| self.check(hints)))
+        {
+            return Ok(proof);
+        }
         if let Some(violation) = self.violation_at_start()? {
             return Ok(violation);
         }
         let known = self.survivors(hints.to_vec())?;
-        if self.broken_goal(&known)?.is_none() {
-            return Ok(Evidence::Invariant(known));
+        if let Some(proof) = known.first().and_then(|_| self.check(&known)) {
+            return Ok(proof);
         }
         self.searched = true;
-        let evidence = self.updr(known);
-        if let Ok(Evidence::Invariant(lemmas)) = evidence {
-            return Ok(Evidence::Invariant(self.minimise(lemmas)));
+        if self.options.engine != Some(Engine::Updr) {
+            return self.take_turns(known);
         }
-        // A short run may explain why there is no proof, and is worth a budget of its own.
-        let budget = Budget::new(self.options, self.budget.observer);
-        match evidence {
-            Ok(Evidence::Violation(..)) | Err(Stopped::Cancelled) => evidence,
-            _ if self.options.engine == Some(Engine::Updr) => evidence,
-            _ => self.small_violation(&budget, self.depth()).map_or(evidence, Ok),
+        match self.samples.extend(UPDR_WALKS, self.step.bounds()) {
+            Ok(()) => self.updr(known),
+            Err((goal, trace)) => Ok(Evidence::Violation(goal, self.shorten(goal, &trace))),
         }
+    }
+
+    /// Separation and UPDR alternate, and each starts from what the other has proved. Turns that are
+    /// measured in work give the same result on every machine, as two threads would not.
+    fn take_turns(&mut self, mut known: Vec<Lemma>) -> Result<Evidence, Stopped> {
+        let mut separation = Separation::new(self);
+        let (mut turn, mut updr_may_help) = (FIRST_TURN, true);
+        loop {
+            separation.learn(&known);
+            let outcome = separation.advance(self, self.budget.spent().saturating_add(turn));
+            self.progress.1 = separation.conjectures();
+            match outcome {
+                Ok(Some(evidence)) => return Ok(evidence),
+                Err(Stopped::Solver(_)) if updr_may_help => {}
+                other => drop(other?),
+            }
+            if updr_may_help {
+                separation.forget_provisional(self);
+                let share = (turn / 4).min(self.budget.fuel.saturating_sub(self.budget.spent()));
+                let candidates = [known.clone(), std::mem::take(&mut self.progress.1)].concat();
+                known = self.budget.grant(share, || self.survivors(candidates)).unwrap_or(known);
+                match self.budget.grant(share, || self.updr(known.clone())) {
+                    Ok(evidence @ (Evidence::Proof(_) | Evidence::Violation(..))) => {
+                        return Ok(evidence);
+                    }
+                    Err(Stopped::Fuel(_)) => {}
+                    _ => updr_may_help = false,
+                }
+                let learnt = std::mem::take(&mut self.progress.1);
+                known = self.budget.grant(share, || self.survivors(learnt)).unwrap_or(known);
+            }
+            turn = turn.saturating_mul(2);
+        }
+    }
+
+    /// Looks for a short run that explains the failure, and otherwise says what is known.
+    fn give_up(&mut self, why: Stopped) -> Evidence {
+        let (goal, conjectures) = std::mem::take(&mut self.progress);
+        // Without the goals as hypotheses, what survives is true whether or not they are.
+        let assumed = std::mem::replace(&mut self.assumed, self.system.well_formed.clone());
+        let survivors = self.survivors(conjectures).unwrap_or_default();
+        self.assumed = assumed;
+        let proved = audit::invariant(self.system, &[], &survivors, self.budget.effort)
+            .map_or(Vec::new(), |_| survivors);
+        let obstacle = self.cti(goal, &proved).ok().flatten();
+        let is_default = self.options.engine.unwrap_or_default() == Engine::Auto;
+        let violation = is_default.then(|| self.small_violation(self.depth())).flatten();
+        violation.unwrap_or(Evidence::Stopped(goal, Box::new(Impasse { why, proved, obstacle })))
     }
 }

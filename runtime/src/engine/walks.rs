@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use quorate_dsl::ir::{Instance, Model, PropertyKind, Routine, Stop, Ty, Value};
+use quorate_dsl::ir::{Domain, Instance, Model, PropertyKind, Routine, Stop, Ty, Value};
 
 use crate::lower::{NO_PANIC, System};
 use crate::trace::{Call, Ending, Trace, run_compiled};
 
-const WALKS: usize = 64;
-const CALLS_PER_WALK: usize = 250;
+const WALKS: usize = 24;
+const CALLS_PER_WALK: usize = 200;
+const CALLS_PER_SAMPLING_WALK: usize = 400;
 /// Long enough for a counter of one byte to overflow.
 const CALLS_PER_LONG_WALK: usize = 4000;
 const STARTS_PER_WALK: usize = 30;
@@ -37,38 +38,67 @@ struct Walker<'a> {
     integers: Vec<i128>,
     /// By routine, and by whether it returned.
     compared: BTreeMap<(&'static str, bool), usize>,
-    compares_formulas: bool,
+    /// If it compares with the compiled Rust: whether with the formulas too.
+    compares: Option<bool>,
     walks: Walks,
 }
 
 impl Walks {
-    /// `start` is a way to begin for when random arguments do not satisfy `init`.
+    /// Walks that also compare. `start` is for when random arguments do not satisfy `init`.
     pub fn new(system: &System, start: Option<&Trace>) -> Self {
-        let model = &system.model;
-        let integers = model.integers().into_iter().chain(1..3).collect();
-        let walks = Self { fired: vec![false; model.actions.len()], ..Self::default() };
-        let mut walker = Walker {
-            system,
-            rng: Rng::with_seed(1),
-            integers,
-            compared: BTreeMap::new(),
-            compares_formulas: system.is_finitely_evaluable(),
-            walks,
-        };
-        let can_overflow = model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
+        let mut walker = Walker::new(system, 1);
+        walker.compares = Some(system.is_finitely_evaluable());
+        let can_overflow =
+            system.model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
         for number in 0..WALKS {
             if let Some(trace) = walker.begin().or(start.cloned()) {
                 walker.walk(
                     trace,
+                    None,
                     if can_overflow && number < 4 { CALLS_PER_LONG_WALK } else { CALLS_PER_WALK },
                 );
+            }
+        }
+        walker.compare_anywhere();
+        walker.walks
+    }
+
+    /// Walks from random initial states, or from the state given. A run from that cannot be replayed.
+    pub fn sample(
+        system: &System,
+        seed: u64,
+        count: usize,
+        from: Option<&(Instance, Value)>,
+    ) -> Self {
+        let mut walker = Walker::new(system, seed);
+        for _ in 0..count {
+            let pretence = |(instance, _): &(Instance, _)| Trace {
+                instance: instance.clone(),
+                start: vec![],
+                calls: vec![],
+            };
+            if let Some(trace) = from.map(pretence).or_else(|| walker.begin()) {
+                walker.walk(trace, from.map(|(_, state)| state.clone()), CALLS_PER_SAMPLING_WALK);
             }
         }
         walker.walks
     }
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(system: &'a System, seed: u64) -> Self {
+        let integers = system.model.integers().into_iter().chain(1..3).collect();
+        let walks = Walks { fired: vec![false; system.actions.len()], ..Walks::default() };
+        Self {
+            system,
+            rng: Rng::with_seed(seed),
+            integers,
+            compared: BTreeMap::new(),
+            compares: None,
+            walks,
+        }
+    }
+
     fn begin(&mut self) -> Option<Trace> {
         let (model, instance) = (&self.system.model, self.instance());
         (0..STARTS_PER_WALK).find_map(|_| {
@@ -83,9 +113,9 @@ impl Walker<'_> {
         })
     }
 
-    fn walk(&mut self, mut trace: Trace, attempts: usize) {
+    fn walk(&mut self, mut trace: Trace, from: Option<Value>, attempts: usize) {
         let (model, instance) = (&self.system.model, trace.instance.clone());
-        let mut state = match model.start(&instance, &trace.start) {
+        let mut state = match from.map_or_else(|| model.start(&instance, &trace.start), Ok) {
             Ok(state) => state,
             Err(Stop::Panicked { .. }) => return self.record(NO_PANIC, &trace),
             Err(_) => return,
@@ -144,6 +174,39 @@ impl Walker<'_> {
         }
     }
 
+    /// Compares on arbitrary states too, as no short walk gets past a guard that takes long to meet.
+    fn compare_anywhere(&mut self) {
+        let (model, mut has_ranges) = (&self.system.model, false);
+        for routine in model.routines() {
+            routine.body.walk(&mut |expr| {
+                has_ranges |=
+                    expr.kind.binder().is_some_and(|b| matches!(b.domain, Domain::Range(..)))
+            });
+        }
+        self.integers.retain(|n| !has_ranges || n.unsigned_abs() < 30);
+        self.compared.clear();
+        for _ in 0..COMPARISONS {
+            let instance = self.instance();
+            let states = [(); 2].map(|()| self.value(&model.state, &instance, None));
+            for action in &model.actions {
+                let arguments = self.arguments(&action.routine, &instance, Some(&states[0]));
+                let result = action.step(&instance, &states[0], &arguments);
+                self.compare(
+                    &action.routine,
+                    &instance,
+                    || [&states[..1], &arguments].concat(),
+                    &result,
+                );
+            }
+            for (property, last) in
+                model.properties.iter().filter_map(|p| Some((p, p.tail(&states)?)))
+            {
+                let result = property.holds(&instance, &last.iter().collect_vec()).map(Value::Bool);
+                self.compare(&property.routine, &instance, || last.to_vec(), &result);
+            }
+        }
+    }
+
     fn record(&mut self, goal: &'static str, trace: &Trace) {
         if self.walks.violations.get(goal).is_none_or(|known| trace.calls.len() < known.calls.len())
         {
@@ -158,6 +221,7 @@ impl Walker<'_> {
         inputs: impl FnOnce() -> Vec<Value>,
         result: &Result<Value, Stop>,
     ) {
+        let Some(with_formulas) = self.compares else { return };
         let count = self.compared.entry((routine.name, result.is_ok())).or_default();
         *count += 1;
         // Later calls start from deeper states, so a few of those are compared too.
@@ -165,7 +229,7 @@ impl Walker<'_> {
         let Some(ending) = Ending::predicted(result).filter(|_| is_due) else { return };
         let inputs = inputs();
         if ending != run_compiled(routine, instance, &inputs)
-            || (self.compares_formulas && !self.system.agrees(routine, instance, &inputs, &ending))
+            || (with_formulas && !self.system.agrees(routine, instance, &inputs, &ending))
         {
             self.walks.mismatch.get_or_insert(routine.name);
         }

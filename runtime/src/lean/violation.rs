@@ -196,11 +196,7 @@ impl Run<'_> {
             ));
             decidable.extend(elements.iter().tuple_combinations().map(|(a, b)| !a.equals(b)));
         }
-        let symbols = formula
-            .subterms()
-            .into_iter()
-            .filter_map(|t| if let Op::Apply(s) = &t.op { Some(s.clone()) } else { None });
-        for symbol in symbols.unique() {
+        for symbol in formula.symbols().unique() {
             let (vars, entry) = symbol.generic();
             if symbol.result == Type::Bool {
                 let table = Term::any(self.rows(&symbol, &vars).into_iter().map(|(at, _)| at));

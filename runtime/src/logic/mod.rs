@@ -6,6 +6,6 @@ mod structure;
 mod term;
 
 pub(crate) use build::compute;
-pub use signature::Signature;
+pub use signature::{Carrier, Signature};
 pub use structure::{Structure, Tuple};
 pub use term::{Op, Symbol, Term, Type, Var};

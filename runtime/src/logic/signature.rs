@@ -1,5 +1,6 @@
 //! The sorts of a model, and their theories.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -26,6 +27,8 @@ pub struct Signature {
     pub enums: Vec<Arc<DataTy>>,
     /// With a name for each.
     pub axioms: Vec<(String, Term)>,
+    /// The integers that the model mentions, and their neighbours.
+    pub integers: BTreeSet<i128>,
 }
 
 impl Carrier {
@@ -43,7 +46,8 @@ impl Signature {
         let types = model.types();
         let is_enum = |data: &&Arc<DataTy>| data.kind == DataKind::Enum && data.variants.len() > 1;
         let enums = types.iter().filter_map(Ty::as_data).filter(is_enum).cloned().collect();
-        let mut signature = Self { carriers: Vec::new(), enums, axioms: Vec::new() };
+        let integers = model.integers().into_iter().flat_map(|n| n - 1..=n + 1).collect();
+        let mut signature = Self { carriers: Vec::new(), enums, axioms: Vec::new(), integers };
         for sort in model.sorts() {
             let size = sizes.iter().find(|(name, _)| name == sort.name).map(|(_, size)| *size);
             signature.add_sort(sort, size);

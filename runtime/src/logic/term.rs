@@ -233,6 +233,18 @@ impl Term {
         })
     }
 
+    /// Replaces the subterms that `replacement` has something for, and simplifies.
+    pub fn replace(&self, replacement: &impl Fn(&Term) -> Option<Term>) -> Term {
+        self.rewrite(&mut FxHashMap::default(), &Term::build, replacement)
+    }
+
+    /// The symbols that it applies.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
+        self.subterms().into_iter().filter_map(|part| {
+            if let Op::Apply(symbol) = &part.op { Some(symbol.clone()) } else { None }
+        })
+    }
+
     /// Replaces symbols and changes nothing else.
     pub fn rename(&self, symbols: &FxHashMap<Symbol, Symbol>) -> Term {
         let build = |op, args| match &op {

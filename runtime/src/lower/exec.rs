@@ -15,6 +15,9 @@ use crate::logic::{Signature, Symbol, Term, Var};
 /// A value that is larger gets a name, so that a run of branches cannot double it each time.
 const NAMING_SIZE: u32 = 100;
 
+/// The largest formula, written out, that one expression may become.
+pub const MAX_SIZE: u32 = 100_000;
+
 /// What a run meets on its way, in order.
 pub enum Event {
     /// The step does not exist unless this holds.
@@ -44,6 +47,8 @@ pub struct Executor<'a> {
     pub definitions: Vec<Definition>,
     /// The results of `max` and `min`, which the step guesses and then checks.
     pub choices: Vec<(usize, Layout)>,
+    /// An expression that grew too large. The results mean nothing then.
+    pub oversized: Option<Span>,
 }
 
 type Change<'a> = &'a dyn Fn(&Symbolic, &Term) -> Symbolic;
@@ -62,6 +67,7 @@ impl<'a> Executor<'a> {
             may_name: false,
             definitions: Vec::new(),
             choices: Vec::new(),
+            oversized: None,
         }
     }
 
@@ -74,9 +80,17 @@ impl<'a> Executor<'a> {
     }
 
     pub fn run(&mut self, expr: &Expr) -> Symbolic {
-        if self.path.iter().any(|condition| condition.holds.is(false)) {
+        if self.oversized.is_some() || self.path.iter().any(|condition| condition.holds.is(false)) {
             return Symbolic::Junk;
         }
+        let value = self.scalar(expr);
+        if matches!(&value, Symbolic::Scalar(term) if term.size > MAX_SIZE) {
+            self.oversized = Some(expr.span);
+        }
+        value
+    }
+
+    fn scalar(&mut self, expr: &Expr) -> Symbolic {
         let signature = self.signature;
         Symbolic::Scalar(match &*expr.kind {
             Kind::Is(data, variant) => self.run(data).is(*variant),

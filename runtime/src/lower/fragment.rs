@@ -1,4 +1,4 @@
-//! Whether a model is in the decidable fragment: stratified effectively propositional logic.
+//! Whether formulas are in the decidable fragment: stratified effectively propositional logic.
 
 use itertools::Itertools;
 use quorate_dsl::ir::Quantifier;
@@ -13,15 +13,18 @@ struct Edge {
     cause: String,
 }
 
-struct Graph<'a> {
-    system: &'a System,
+/// Queries are decidable while it has no cycle.
+pub struct SortGraph {
     edges: Vec<Edge>,
+    /// Whether each carrier has a fixed size, so that an edge to it is harmless.
+    fixed: Vec<bool>,
 }
 
 impl System {
-    /// A note that names the quantifiers and maps on a cycle, if there is one.
-    pub fn fragment_note(&self) -> Option<String> {
-        let mut graph = Graph { system: self, edges: Vec::new() };
+    pub fn sort_graph(&self) -> SortGraph {
+        let fixed =
+            self.signature.carriers.iter().map(|carrier| carrier.elements.is_some()).collect();
+        let mut graph = SortGraph { edges: Vec::new(), fixed };
         for symbol in self.symbols() {
             for &param in &symbol.params {
                 graph.add(param, symbol.result, format!("the map `{}`", symbol.name));
@@ -36,6 +39,12 @@ impl System {
                 graph.visit(&requirement.formula, true, &mut Vec::new());
             }
         }
+        graph
+    }
+
+    /// A note that names the quantifiers and maps on a cycle, if there is one.
+    pub fn fragment_note(&self) -> Option<String> {
+        let graph = self.sort_graph();
         let cycle = (0..self.signature.carriers.len())
             .find_map(|start| graph.path(start, start, &mut Vec::new()))?;
         let name = |carrier: usize| self.signature.carriers[carrier].ty.to_string();
@@ -49,10 +58,28 @@ impl System {
     }
 }
 
-impl Graph<'_> {
+impl SortGraph {
+    /// Whether such an edge is there already, or would close no cycle.
+    pub fn allows(&self, from: usize, to: usize) -> bool {
+        self.fixed.get(to) == Some(&true)
+            || self.edges.iter().any(|edge| (edge.from, edge.to) == (from, to))
+            || (from != to && self.path(to, from, &mut Vec::new()).is_none())
+    }
+
+    /// Adds the edges, if it allows them all.
+    pub fn orient(&mut self, edges: Vec<(usize, usize)>) {
+        if edges.iter().all(|&(from, to)| self.allows(from, to)) {
+            self.edges.extend(edges.into_iter().map(|(from, to)| Edge {
+                from,
+                to,
+                cause: String::new(),
+            }));
+        }
+    }
+
     fn add(&mut self, from: Type, to: Type, cause: String) {
         if let (Type::Carrier(from), Type::Carrier(to)) = (from, to)
-            && self.system.signature.carriers[to].elements.is_none()
+            && !self.fixed[to]
         {
             self.edges.push(Edge { from, to, cause });
         }

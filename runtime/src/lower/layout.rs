@@ -68,22 +68,32 @@ impl Signature {
     pub fn structure(&self, instance: &Instance, integers: BTreeSet<i128>) -> Structure {
         let sizes = self.carriers.iter().map(|carrier| instance.values(&carrier.ty).len() as u32);
         let mut structure = Structure::new(sizes.collect(), integers.into_iter().collect());
+        self.number_elements(&mut structure);
+        for carrier in &self.carriers {
+            let (Ty::Quorum(sort), Some(has)) = (&carrier.ty, &carrier.member) else { continue };
+            let family = instance.family(sort);
+            for args in structure.tuples(&has.params) {
+                let holds = family[args[1] as usize] >> args[0] & 1;
+                structure.set(has, args, holds.into());
+            }
+        }
+        structure
+    }
+
+    /// Makes orders and fixed elements follow the numbers of the elements.
+    pub fn number_elements(&self, structure: &mut Structure) {
         for carrier in &self.carriers {
             for (index, element) in carrier.elements.iter().flatten().enumerate() {
                 structure.set(element, Default::default(), index as i128);
             }
-            for symbol in carrier.order.iter().chain(&carrier.member) {
-                let family =
-                    if let Ty::Quorum(sort) = carrier.ty { instance.family(&sort) } else { vec![] };
-                for args in structure.tuples(&symbol.params) {
-                    let holds = family
-                        .get(args[1] as usize)
-                        .map_or(args[0] < args[1], |bits| bits >> args[0] & 1 == 1);
-                    structure.set(symbol, args, holds.into());
+            for order in carrier.order.iter() {
+                for args in
+                    structure.tuples(&order.params).into_iter().filter(|args| args[0] < args[1])
+                {
+                    structure.set(order, args, 1);
                 }
             }
         }
-        structure
     }
 
     fn members(&self, structure: &Structure, carrier: usize, quorum: i128) -> u64 {

@@ -12,5 +12,6 @@ mod symbolic;
 mod system;
 mod types;
 
+pub use fragment::SortGraph;
 pub use layout::Layout;
 pub use system::{Definition, Form, Goal, NO_PANIC, Requirement, Step, System};

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Expr, Kind, Local, Model, PropertyKind, Routine, Ty};
+use quorate_dsl::ModelError;
+use quorate_dsl::ir::{Expr, Local, Model, PropertyKind, Routine, Ty};
 use rustc_hash::FxHashMap;
 
 use super::Layout;
-use super::exec::{Event, Executor, safety};
+use super::exec::{Event, Executor, MAX_SIZE, safety};
 use super::symbolic::Symbolic;
 use super::types::{MAX_SHAPES, columns, shape_count};
 use crate::Error;
@@ -27,6 +28,8 @@ pub struct System {
     pub goals: Vec<Goal>,
     /// What the types guarantee of a state. A proof that uses one of these has to prove it.
     pub well_formed: Vec<Term>,
+    /// What a variable of a lemma can range over: each carrier, and then the state's integer types.
+    pub kinds: Vec<Ty>,
 }
 
 /// `init` or an action, as a relation between the state, its arguments and the next state.
@@ -124,9 +127,12 @@ impl System {
         let next = state
             .rename(&state.symbols().map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect());
         let lowering = Lowering { signature: &signature, state: &state, next: &next };
-        let init = lowering.step(&model.init, true);
-        let actions =
-            model.actions.iter().map(|action| lowering.step(&action.routine, false)).collect_vec();
+        let init = lowering.step(&model.init, true)?;
+        let actions: Vec<_> = model
+            .actions
+            .iter()
+            .map(|action| lowering.step(&action.routine, false))
+            .try_collect()?;
 
         let steps = actions.iter().enumerate().map(|(index, action)| (action, Form::Call(index)));
         let mut panics = ([(&init, Form::Start)].into_iter().chain(steps))
@@ -136,6 +142,7 @@ impl System {
         for property in &model.properties {
             let mut executor = lowering.executor([]);
             let (name, holds) = (property.routine.name, executor.test(&property.routine.body));
+            refuse_oversized(&executor, &property.routine)?;
             let form = if property.kind == PropertyKind::Step { Form::Step } else { Form::State };
             let safe = safety(&executor.events);
             goals.push(Goal {
@@ -147,7 +154,11 @@ impl System {
         panics.retain(|requirement| !requirement.formula.is(true));
         goals.push(Goal { name: NO_PANIC, requirements: panics });
         let well_formed = signature.well_formed(&model.state, &state.value);
-        Ok(Self { model, signature, state, next, init, actions, goals, well_formed })
+        let mut kinds = signature.carriers.iter().map(|carrier| carrier.ty.clone()).collect_vec();
+        model.state.walk(&mut |ty| {
+            kinds.extend((matches!(ty, Ty::Int(_)) && !kinds.contains(ty)).then(|| ty.clone()))
+        });
+        Ok(Self { model, signature, state, next, init, actions, goals, well_formed, kinds })
     }
 
     /// A pure expression over the state, and over locals that stand for these variables.
@@ -156,6 +167,66 @@ impl System {
             Lowering { signature: &self.signature, state: &self.state, next: &self.next };
         let locals = locals.iter().map(|(local, var)| (local.id, Symbolic::Scalar(var.term())));
         lowering.executor(locals).test(expr)
+    }
+
+    pub fn kind(&self, ty: &Ty) -> usize {
+        self.kinds.iter().position(|kind| kind == ty).expect("the state holds the type")
+    }
+
+    /// The symbols that some guard or goal depends on, directly or through updates.
+    pub fn read_symbols(&self) -> Vec<Symbol> {
+        let requirements =
+            self.goals.iter().flat_map(|goal| &goal.requirements).map(|r| &r.formula);
+        let guards = self.actions.iter().flat_map(|action| &action.guards);
+        let mut pending = requirements
+            .chain(guards)
+            .flat_map(Term::symbols)
+            .chain(self.signature.symbols().cloned())
+            .collect_vec();
+        let mut read = Vec::new();
+        while let Some(symbol) = pending.pop() {
+            if let Some((old, new)) = self
+                .state
+                .symbols()
+                .zip(self.next.symbols())
+                .find(|(old, new)| [old, new].contains(&&&symbol))
+                && !read.contains(old)
+            {
+                let updates = self
+                    .actions
+                    .iter()
+                    .flat_map(|action| &action.updates)
+                    .filter(|update| update.symbol == *new);
+                pending.extend(updates.flat_map(|update| update.value.symbols()));
+                read.push(old.clone());
+            }
+            read.push(symbol);
+        }
+        read
+    }
+
+    /// The carriers that serve only as keys of maps that never change.
+    pub fn index_carriers(&self) -> Vec<usize> {
+        let read = self.read_symbols();
+        let read = self
+            .signature
+            .symbols()
+            .chain(self.state.symbols())
+            .filter(|symbol| read.contains(symbol))
+            .collect_vec();
+        let is_table = |symbol: &Symbol| {
+            symbol.result != Type::Bool
+                && self.actions.iter().all(|a| !a.changes.contains_key(symbol))
+        };
+        let is_index = |carrier: &usize| {
+            let ty = Type::Carrier(*carrier);
+            let mut uses = read
+                .iter()
+                .filter(|symbol| symbol.result == ty || symbol.params.contains(&ty))
+                .peekable();
+            uses.peek().is_some() && uses.all(|symbol| symbol.result != ty && is_table(symbol))
+        };
+        (0..self.signature.carriers.len()).filter(is_index).collect()
     }
 
     pub fn axioms(&self) -> impl Iterator<Item = &Term> {
@@ -198,7 +269,7 @@ impl Lowering<'_> {
         Executor::new(self.signature, states.into_iter().chain(locals))
     }
 
-    fn step(&self, routine: &Routine, is_init: bool) -> Step {
+    fn step(&self, routine: &Routine, is_init: bool) -> Result<Step, Error> {
         let arguments = routine
             .params
             .iter()
@@ -212,6 +283,7 @@ impl Lowering<'_> {
             .flat_map(|argument| self.signature.well_formed(&argument.ty, &argument.value));
         executor.events.extend(typing.map(Event::Assume));
         let result = executor.run(&routine.body);
+        refuse_oversized(&executor, routine)?;
         let after = if is_init { result } else { executor.local(Local::STATE) };
 
         let copies: FxHashMap<_, _> =
@@ -240,7 +312,7 @@ impl Lowering<'_> {
             .events
             .iter()
             .map(|(Event::Assume(holds) | Event::Assert(holds))| holds.clone());
-        Step {
+        Ok(Step {
             name: routine.name,
             doc: routine.doc,
             arguments,
@@ -251,8 +323,18 @@ impl Lowering<'_> {
             updates,
             changes,
             keeps,
-        }
+        })
     }
+}
+
+fn refuse_oversized(executor: &Executor, routine: &Routine) -> Result<(), ModelError> {
+    let message = format!(
+        "as a formula, `{}` has over {MAX_SIZE} parts. Each branch in a sum doubles it: keep a counter, or use a quantifier",
+        routine.name
+    );
+    executor.oversized.map_or(Ok(()), |span| {
+        Err(ModelError { span: if span.file.is_empty() { routine.span } else { span }, message })
+    })
 }
 
 fn refuse_too_many_shapes(model: &Model) -> Result<(), Error> {
@@ -260,11 +342,7 @@ fn refuse_too_many_shapes(model: &Model) -> Result<(), Error> {
         model.types().iter().filter_map(columns).map(|(key, _)| key).collect();
     for routine in model.routines() {
         routine.body.walk(&mut |expr| {
-            if let Kind::Quantify(_, binder, _) | Kind::Collect(binder, _) | Kind::For(binder, ..) =
-                &*expr.kind
-            {
-                enumerated.push(binder.local.ty.clone());
-            }
+            enumerated.extend(expr.kind.binder().map(|binder| binder.local.ty.clone()))
         });
     }
     match enumerated.into_iter().find(|ty| shape_count(ty) > MAX_SHAPES) {

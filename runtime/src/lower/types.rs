@@ -32,7 +32,7 @@ pub fn columns(ty: &Ty) -> Option<(Ty, Ty)> {
 }
 
 impl Signature {
-    pub(super) fn scalar(&self, ty: &Ty) -> Type {
+    pub fn scalar(&self, ty: &Ty) -> Type {
         match ty {
             Ty::Bool | Ty::Never => Type::Bool,
             Ty::Int(_) => Type::Int,

@@ -8,15 +8,12 @@ use super::values::{call, changes, setting};
 use super::{explain, replay};
 use crate::audit::Breach;
 use crate::decide::{Decision, Doubt, Outcome};
-use crate::engine::Cti;
+use crate::engine::{Cti, Impasse};
 use crate::logic::Structure;
 use crate::lower::{Goal, NO_PANIC, System};
 use crate::solver::Stopped;
 
 const ADD_A_HELPER: &str = "help: state what else is true of every reachable state as an `#[invariant(helper)]`, which may use `exists`";
-
-/// The most clauses of an unfinished search that are shown.
-const MAX_CLAUSES: usize = 20;
 
 pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outcome) -> String {
     let (system, name) = (decision.system, goal.name);
@@ -41,26 +38,28 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
         Doubt::Refused(refusal) => {
             format!("the audit did not confirm the evidence, because {refusal}")
         }
-        Doubt::Stopped(why, learnt) => {
-            let clauses: String = learnt
-                .iter()
-                .take(MAX_CLAUSES)
-                .map(|lemma| format!("    {}\n", lemma.rust))
-                .collect();
-            let learnt = if learnt.is_empty() {
+        Doubt::Stopped(impasse) => {
+            let Impasse { why, proved, obstacle } = &**impasse;
+            let clauses = proved.iter().map(|lemma| format!("    {}\n", lemma.rust)).join("");
+            let clauses = if proved.is_empty() {
                 clauses
             } else {
-                format!(
-                    "It had {} clauses in its last frame, which are not proved:\n{clauses}",
-                    learnt.len()
-                )
+                format!("\nThese are proved of every reachable state:\n{clauses}")
             };
+            let obstacle = obstacle
+                .iter()
+                .map(|cti| {
+                    format!("\nThis step is in the way{}", induction(protocol, system, name, cti))
+                })
+                .join("");
             let option = match why {
                 Stopped::Solver(_) => "effort",
                 Stopped::Frames(_) => "frames",
                 Stopped::Fuel(_) | Stopped::Clock(_) | Stopped::Cancelled => "fuel",
             };
-            format!("the search stopped because {why}\n{learnt}{ADD_A_HELPER}, or raise `{option}`")
+            format!(
+                "the search stopped because {why}\n{clauses}{obstacle}{ADD_A_HELPER}, or raise `{option}`"
+            )
         }
     };
     let may_overflow = name == NO_PANIC

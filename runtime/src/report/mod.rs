@@ -32,7 +32,9 @@ pub struct Report {
     pub invariant: Vec<String>,
     /// What fails the test besides a verdict: a dead action, or a missing certificate.
     pub problems: Vec<String>,
-    /// What the user should know and that fails nothing.
+    /// Signs that the model does less than it seems to. They fail nothing, but are in the summary.
+    pub caveats: Vec<String>,
+    /// What else the user should know and that fails nothing.
     pub notes: Vec<String>,
     /// The model and its claims in Lean, without proofs.
     pub statement: String,
@@ -80,6 +82,7 @@ impl Report {
             findings: Vec::new(),
             invariant: Vec::new(),
             problems: Vec::new(),
+            caveats: Vec::new(),
             notes: Vec::new(),
             statement: String::new(),
             searched: false,
@@ -112,14 +115,14 @@ impl Report {
             .iter()
             .filter(|finding| finding.notable || finding.verdict != Verdict::Proved);
         let alike = shown.chunk_by(|finding| (finding.verdict, &finding.scope, &finding.voucher));
-        let mut parts = alike.into_iter().map(|((verdict, scope, voucher), findings)| {
+        let parts = alike.into_iter().map(|((verdict, scope, voucher), findings)| {
             let names = findings.map(|finding| finding.property).join(", ");
             format!(
                 "{names} {verdict} ({})",
                 [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; ")
             )
         });
-        format!("{}: {}", self.protocol.name(), parts.join("; "))
+        format!("{}: {}", self.protocol.name(), parts.chain(self.caveats.clone()).join("; "))
     }
 
     pub(crate) fn add(
@@ -175,7 +178,7 @@ impl Report {
 
     pub(crate) fn finish(&mut self, model: &Model, observer: &Observer) {
         self.source = model.init.span.file;
-        for list in [&mut self.invariant, &mut self.notes, &mut self.problems] {
+        for list in [&mut self.invariant, &mut self.caveats, &mut self.notes, &mut self.problems] {
             *list = list.drain(..).unique().collect();
         }
         let position =

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use fastrand::Rng;
 use itertools::Itertools;
 use quorate_dsl::ir::Quantifier;
 use rustc_hash::FxHashMap;
@@ -33,6 +34,7 @@ pub struct Finite {
     /// A literal that implies each formula that has been assumed.
     assumed: FxHashMap<Term, Lit>,
     quantified: FxHashMap<(Term, Elements), Lit>,
+    counted: u64,
 }
 
 impl Finite {
@@ -58,6 +60,7 @@ impl Finite {
             bound: Vec::new(),
             assumed: FxHashMap::default(),
             quantified: FxHashMap::default(),
+            counted: 0,
         };
         // Nothing else tells elements apart, so orders and fixed elements may follow the numbers.
         for (carrier, &bound) in signature.carriers.iter().zip(bounds) {
@@ -82,6 +85,46 @@ impl Finite {
             finite.require(&mut Vec::new(), axiom, true);
         }
         finite
+    }
+
+    /// Keeps a constant among the first `count` elements, to break their symmetry.
+    pub fn confine(&mut self, constant: &Term, count: usize) {
+        if let Choice::OneOf(values) = self.choice(constant) {
+            values.iter().skip(count).for_each(|&value| self.sat.clause([!value]));
+        }
+    }
+
+    /// A model of the formula with all the elements, that agrees with some random entries.
+    pub fn random_model(
+        &mut self,
+        formula: &Term,
+        symbols: &[Symbol],
+        rng: &mut Rng,
+    ) -> Option<Structure> {
+        let required =
+            self.present.concat().into_iter().chain([self.assumption(formula)]).collect_vec();
+        let (all, mut wishes) = (self.signature.clone(), Vec::new());
+        let whole = Structure::new(
+            self.present.iter().map(|present| present.len() as u32).collect(),
+            Vec::new(),
+        );
+        for symbol in all.carriers.iter().flat_map(|carrier| &carrier.member).chain(symbols) {
+            let density = rng.f32();
+            for tuple in whole.tuples(&symbol.params) {
+                let key = (symbol.clone(), tuple.iter().map(|&element| element as u32).collect());
+                match (self.relations.get(&key), self.functions.get(&key)) {
+                    (Some(holds), _) => wishes.push(holds.apply_sign(rng.f32() < density)),
+                    (_, Some(Choice::OneOf(values))) => wishes.extend(rng.choice(values.iter())),
+                    _ => {}
+                }
+            }
+        }
+        rng.shuffle(&mut wishes);
+        wishes.truncate(24);
+        while let Answer::Unsat(core) = self.sat.solve(&[&required[..], &wishes].concat()).ok()? {
+            wishes.remove(core.last()?.checked_sub(required.len())?);
+        }
+        self.structure(symbols).ok()
     }
 
     fn elements(&self, ty: Type) -> Vec<Lit> {
@@ -331,6 +374,11 @@ impl Finite {
 }
 
 impl Session for Finite {
+    fn take_work(&mut self) -> u64 {
+        let work = self.sat.work();
+        10_000 + work.saturating_sub(std::mem::replace(&mut self.counted, work))
+    }
+
     fn check(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped> {
         let mut literals = assumptions.iter().map(|formula| self.assumption(formula)).collect_vec();
         let beyond = self

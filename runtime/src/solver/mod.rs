@@ -47,6 +47,9 @@ pub struct Limits {
 pub trait Session {
     fn check(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped>;
 
+    /// The work done since this was last asked, in steps of a few nanoseconds.
+    fn take_work(&mut self) -> u64;
+
     /// The model of the last query, which was satisfiable.
     fn structure(&mut self, symbols: &[Symbol]) -> Result<Structure, Stopped>;
 }

@@ -23,6 +23,7 @@ pub struct Oracle<'a> {
     has_integers: bool,
     /// Whether Z3 gave the last answer.
     asked_large: bool,
+    confined: Vec<(Term, usize)>,
 }
 
 impl<'a> Oracle<'a> {
@@ -34,7 +35,16 @@ impl<'a> Oracle<'a> {
         let fits = !has_integers && bounds.iter().all(|&bound| bound <= LAST_BOUND);
         let small = fits.then(|| Finite::new(&signature, &bounds, budget.conflicts()));
         let large = Z3::new(&signature, budget.effort);
-        Self { budget, signature, bounds, small, large, has_integers, asked_large: false }
+        Self {
+            budget,
+            signature,
+            bounds,
+            small,
+            large,
+            has_integers,
+            asked_large: false,
+            confined: Vec::new(),
+        }
     }
 
     /// Whether [`Self::guess`] can say `Unsat` wrongly.
@@ -58,7 +68,17 @@ impl<'a> Oracle<'a> {
         if self.small.is_some() && bounds != self.bounds {
             self.small = Some(Finite::new(&self.signature, &bounds, self.budget.conflicts()));
             self.bounds = bounds;
+            self.confine(self.confined.clone());
         }
+    }
+
+    /// Keeps each constant among so many first elements in guesses. The caller knows that any model
+    /// can be renumbered to fit.
+    pub fn confine(&mut self, constants: Vec<(Term, usize)>) {
+        if let Some(small) = &mut self.small {
+            constants.iter().for_each(|(constant, count)| small.confine(constant, *count));
+        }
+        self.confined = constants;
     }
 
     /// `Sat` is certain. `Unsat` may hold only at small sizes.
@@ -114,8 +134,11 @@ impl<'a> Oracle<'a> {
     }
 
     fn ask(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped> {
-        self.budget.spend(if self.asked_large { Budget::UNBOUNDED_QUERY } else { 1 })?;
-        self.session().check(assumptions, limits)
+        self.budget.check()?;
+        self.budget.observer.count_query();
+        let answer = self.session().check(assumptions, limits);
+        self.budget.charge(self.session().take_work());
+        answer
     }
 
     fn session(&mut self) -> &mut dyn Session {

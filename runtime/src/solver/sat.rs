@@ -98,6 +98,11 @@ impl Sat {
         }
     }
 
+    /// Grows with the time that solving and encoding have taken.
+    pub fn work(&self) -> u64 {
+        25 * self.solver.num_propagations() + 100 * self.solver.num_clauses()
+    }
+
     /// The value in the last model.
     pub fn value(&self, literal: Lit) -> bool {
         self.solver.value_lit(literal) == lbool::TRUE

@@ -4,7 +4,6 @@
 //! `sat` to anything. So the error code is read after every call that changes the solver.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -12,7 +11,7 @@ use itertools::Itertools;
 use quorate_dsl::ir::{Arith, Quantifier};
 use rustc_hash::FxHashMap;
 use z3::ast::{self, Ast, Bool, Dynamic, Int};
-use z3::{Config, Context, FuncDecl, Model, Params, SatResult, Solver, Sort};
+use z3::{Config, Context, FuncDecl, Model, Params, SatResult, Solver, Sort, StatisticsValue};
 
 use super::{Answer, Limits, Session, Stopped};
 use crate::Error;
@@ -24,7 +23,10 @@ const TIMEOUT_MILLISECONDS: u32 = 60_000;
 /// A stalled query is asked again with another seed and twice the budget, this many times in all.
 const ATTEMPTS: u32 = 3;
 
-thread_local!(static SESSIONS: Cell<u32> = const { Cell::new(0) });
+thread_local! {
+    static SESSIONS: Cell<u32> = const { Cell::new(0) };
+    static COUNTED: Cell<u64> = const { Cell::new(0) };
+}
 
 pub fn check_version() -> Result<(), Error> {
     let version = z3::full_version();
@@ -38,9 +40,10 @@ pub fn check_version() -> Result<(), Error> {
 
 /// Runs `work` in a context of its own, so that what ran before cannot change its course.
 pub fn isolated<R: Send + Sync>(work: impl FnOnce() -> R + Send + Sync) -> R {
-    let outer = SESSIONS.replace(0);
+    let outer = (SESSIONS.take(), COUNTED.take());
     let result = z3::with_z3_config(&Config::new(), work);
-    SESSIONS.set(outer);
+    SESSIONS.set(outer.0);
+    COUNTED.set(outer.1);
     result
 }
 
@@ -262,6 +265,16 @@ fn no_error() -> Result<(), Stopped> {
 }
 
 impl Session for Z3 {
+    fn take_work(&mut self) -> u64 {
+        // The count runs on across all the solvers of a context.
+        let count = match self.solver.get_statistics().value("rlimit count") {
+            Some(StatisticsValue::UInt(count)) => count.into(),
+            Some(StatisticsValue::Double(count)) => count as u64,
+            None => 0,
+        };
+        200_000 + 100 * count.saturating_sub(COUNTED.replace(count))
+    }
+
     fn check(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped> {
         let tracked = assumptions.iter().map(|formula| self.formula(formula)).collect_vec();
         let axioms = self.signature.axioms.iter().map(|(_, axiom)| axiom.clone()).collect_vec();
@@ -297,7 +310,8 @@ impl Session for Z3 {
             (0..self.carriers.len()).map(|carrier| self.universe(&model, carrier)).collect_vec();
         let mut structure =
             Structure::new(universes.iter().map(|all| all.len() as u32).collect(), Vec::new());
-        let mut integers: BTreeSet<i128> = magnitude.into_iter().flat_map(|m| -m..=m).collect();
+        let mut integers =
+            magnitude.map_or_else(|| self.signature.integers.clone(), |m| (-m..=m).collect());
         // Tables with integer keys come last, and cover the integers that the others take.
         let symbols = self.signature.symbols().chain(symbols).cloned();
         for symbol in symbols.sorted_by_key(|symbol| symbol.params.contains(&Type::Int)) {

@@ -2,14 +2,15 @@
 
 use std::cmp::Reverse;
 
-use heck::ToSnakeCase;
 use itertools::Itertools;
+use quorate_dsl::ir::Ty;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::clause::{Atom, AtomKind, Formula, Lemma, Vocabulary};
+use crate::clause::{self, Atom, AtomKind, Draft, Former, Formula, Vocabulary};
 use crate::logic::{Structure, Symbol, Term, Type, Var};
 use crate::lower::System;
+use crate::samples::Samples;
 
 /// Sums of integers are tried only among this many.
 const MAX_SUMMANDS: usize = 6;
@@ -42,10 +43,13 @@ enum Linear {
 pub struct Diagrams<'a> {
     system: &'a System,
     next: FxHashMap<Symbol, Symbol>,
-    vocabulary: Vocabulary,
+    /// Each with its number among the samples' atoms.
+    atoms: Vec<(Atom, usize)>,
     /// The atoms from here on compare integers, and are made as they are needed.
     first_linear: usize,
     linear: FxHashMap<(Linear, Vec<usize>), usize>,
+    /// The parts of the state that are integers.
+    measures: Vec<Former>,
     probes: Vec<(Vec<Var>, Term, Term)>,
     constants: Vec<i64>,
     variables: FxHashMap<Element, Var>,
@@ -70,14 +74,19 @@ fn assignments(
 }
 
 impl<'a> Diagrams<'a> {
-    pub fn new(system: &'a System, next: FxHashMap<Symbol, Symbol>) -> Self {
-        let vocabulary = Vocabulary::new(system);
+    pub fn new(system: &'a System, next: FxHashMap<Symbol, Symbol>, samples: &mut Samples) -> Self {
+        let Vocabulary { mut atoms, formers: mut measures } = Vocabulary::new(system);
+        let is_integer = |kind: &usize| matches!(system.kinds[*kind], Ty::Int(_));
+        atoms.retain(|atom| !atom.kinds.iter().any(is_integer));
+        measures.retain(|former| is_integer(&former.kind));
         Self {
             system,
             next,
-            first_linear: vocabulary.atoms.len(),
+            first_linear: atoms.len(),
+            atoms: atoms.into_iter().map(|atom| (atom.clone(), samples.intern(atom))).collect(),
             linear: FxHashMap::default(),
-            probes: vocabulary.measures.iter().map(|measure| measure.probe(system)).collect(),
+            probes: measures.iter().map(|measure| measure.probe(system)).collect(),
+            measures,
             constants: system
                 .model
                 .integers()
@@ -85,25 +94,20 @@ impl<'a> Diagrams<'a> {
                 .filter_map(|n| i32::try_from(n).ok())
                 .map(i64::from)
                 .collect(),
-            vocabulary,
             variables: FxHashMap::default(),
             terms: FxHashMap::default(),
         }
     }
 
-    pub fn atom(&self, index: usize) -> &Atom {
-        &self.vocabulary.atoms[index]
-    }
-
     /// The diagram, with the literals about integers last and from the strongest to the weakest.
-    pub fn of(&mut self, state: &Structure, linear: bool) -> Vec<Literal> {
+    pub fn of(&mut self, state: &Structure, linear: bool, samples: &mut Samples) -> Vec<Literal> {
         let mut literals = Vec::new();
-        for (index, atom) in self.vocabulary.atoms[..self.first_linear].iter().enumerate() {
+        for (index, (atom, _)) in self.atoms[..self.first_linear].iter().enumerate() {
             for (args, mut env) in assignments(state, &atom.params) {
                 let sign = state.eval(&atom.term, &mut env) != 0;
                 let is_informative = match atom.kind {
-                    AtomKind::Relation => true,
-                    AtomKind::Value => sign,
+                    AtomKind::Relation | AtomKind::Ring => true,
+                    AtomKind::Value | AtomKind::Payload => sign,
                     AtomKind::Equality => args[0] < args[1],
                     AtomKind::Order => args[0] != args[1],
                 };
@@ -128,7 +132,11 @@ impl<'a> Diagrams<'a> {
             }
         }
         for (relation, about, sign) in self.comparisons(&readings, linear) {
-            let atom = self.linear_atom(relation, about.iter().map(|reading| reading.0).collect());
+            let atom = self.linear_atom(
+                relation,
+                about.iter().map(|reading| reading.0).collect(),
+                samples,
+            );
             literals.push(Literal {
                 atom,
                 args: about.iter().flat_map(|reading| reading.1.clone()).collect(),
@@ -186,10 +194,14 @@ impl<'a> Diagrams<'a> {
         facts
     }
 
-    fn linear_atom(&mut self, relation: Linear, measures: Vec<usize>) -> usize {
+    fn linear_atom(
+        &mut self,
+        relation: Linear,
+        measures: Vec<usize>,
+        samples: &mut Samples,
+    ) -> usize {
         *self.linear.entry((relation, measures)).or_insert_with_key(|(_, measures)| {
-            let measures =
-                measures.iter().map(|&index| &self.vocabulary.measures[index]).collect_vec();
+            let measures = measures.iter().map(|&index| &self.measures[index]).collect_vec();
             let atom = Atom::relating(self.system, &measures, |values| {
                 let value = |position: usize| values[position].clone();
                 match relation {
@@ -200,15 +212,15 @@ impl<'a> Diagrams<'a> {
                     Linear::Sum => value(0).plus(value(1)).equals(value(2)),
                 }
             });
-            self.vocabulary.atoms.push(atom);
-            self.vocabulary.atoms.len() - 1
+            self.atoms.push((atom.clone(), samples.intern(atom)));
+            self.atoms.len() - 1
         })
     }
 
     /// The literal about the state and about the next one, with a free variable for each element.
     pub fn terms(&mut self, literal: &Literal) -> (Term, Term) {
         let build = || {
-            let atom = &self.vocabulary.atoms[literal.atom];
+            let atom = &self.atoms[literal.atom].0;
             let mut variable = |element: &Element| {
                 self.variables
                     .entry(*element)
@@ -256,38 +268,21 @@ impl<'a> Diagrams<'a> {
     }
 
     /// The clause that no elements satisfy the cube.
-    pub fn denial(&self, cube: &[Literal]) -> Lemma {
-        let carriers = &self.system.signature.carriers;
-        let is_theory = |literal: &&Literal| {
-            matches!(self.atom(literal.atom).kind, AtomKind::Equality | AtomKind::Order)
-        };
-        let cube =
-            cube.iter().sorted_by_key(|literal| (is_theory(literal), !literal.sign)).collect_vec();
-        let elements = cube
-            .iter()
-            .flat_map(|literal| literal.args.clone())
-            .unique()
-            .sorted_by_key(|e| e.0)
-            .collect_vec();
-        let name = |element: &Element| {
-            let rank = elements
+    pub fn denial(&self, cube: &[Literal]) -> Draft {
+        let elements = cube.iter().flat_map(|literal| literal.args.clone()).unique().collect_vec();
+        let deny = |literal: &Literal| clause::Literal {
+            atom: self.atoms[literal.atom].1,
+            args: literal
+                .args
                 .iter()
-                .filter(|other| other.0 == element.0)
-                .take_while(|other| *other != element)
-                .count();
-            format!("{}{}", carriers[element.0].name.to_snake_case(), rank + 1)
+                .filter_map(|arg| elements.iter().position(|element| element == arg))
+                .collect(),
+            sign: !literal.sign,
         };
-        let literal = |literal: &Literal| {
-            let names = literal.args.iter().map(name).collect_vec();
-            let formula =
-                self.atom(literal.atom).formula(&names.iter().map(String::as_str).collect_vec());
-            if literal.sign { formula } else { !formula }
-        };
-        let vars = elements
-            .iter()
-            .map(|element| (name(element), carriers[element.0].ty.to_string()))
-            .collect();
-        let formula = Formula::excluding(vars, cube.into_iter().map(literal).collect());
-        Lemma::new(self.system, formula).expect("the vocabulary follows the types")
+        Draft {
+            kinds: elements.iter().map(|element| element.0).collect(),
+            literals: cube.iter().map(deny).collect(),
+            cube: None,
+        }
     }
 }

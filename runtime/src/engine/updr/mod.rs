@@ -5,14 +5,12 @@
 //! a clause that denies part of its diagram, once each of its predecessors has been.
 
 mod diagram;
-mod samples;
 
 use itertools::Itertools;
 use quorate_dsl::options::Generalizer;
 use serde_json::json;
 
 use self::diagram::{Diagrams, Literal};
-use self::samples::Samples;
 use super::{Evidence, Search};
 use crate::clause::Lemma;
 use crate::logic::{Structure, Symbol, Term};
@@ -23,7 +21,6 @@ const FRAMES: u32 = 40;
 struct Updr<'s, 'a> {
     search: &'s mut Search<'a>,
     diagrams: Diagrams<'a>,
-    samples: Samples,
     symbols: Vec<Symbol>,
     /// Each clause with the last frame that it is in.
     clauses: Vec<(Lemma, u32)>,
@@ -52,10 +49,11 @@ enum Obstacle {
 
 impl Search<'_> {
     /// `known` is inductive as long as the goals hold, and they hold initially.
+    ///
+    /// The clauses of its last frame are left in `progress`.
     pub(super) fn updr(&mut self, known: Vec<Lemma>) -> Result<Evidence, Stopped> {
         let mut updr = Updr {
-            diagrams: Diagrams::new(self.system, self.transitions.next.clone()),
-            samples: Samples::new(self.system, self.walks),
+            diagrams: Diagrams::new(self.system, self.transitions.next.clone(), &mut self.samples),
             symbols: self.system.state.symbols().cloned().collect(),
             clauses: known.into_iter().map(|lemma| (lemma, u32::MAX)).collect(),
             last: 0,
@@ -75,7 +73,7 @@ impl Updr<'_, '_> {
             while let Some((goal, query)) = self.search.breach(&self.frame(self.last))? {
                 let state = self.search.step.smallest(&query, &self.symbols)?;
                 if let Some(chain) = self.block(state)? {
-                    let violation = self.search.small_violation(self.search.budget, self.last + 1);
+                    let violation = self.search.small_violation(self.last + 1);
                     return Ok(violation.unwrap_or(Evidence::AbstractRun(goal, chain)));
                 }
             }
@@ -85,7 +83,14 @@ impl Updr<'_, '_> {
                 .observer
                 .event("frame", || json!({ "frame": self.last, "clauses": sizes }));
             if let Some(level) = self.propagate()? {
-                return Ok(Evidence::Invariant(self.lemmas(level).cloned().collect()));
+                let lemmas = self.lemmas(level).cloned().collect_vec();
+                // Small sizes may have made a clause look redundant.
+                let fewer = self.search.minimise(lemmas.clone())?;
+                return Ok(self
+                    .search
+                    .audit(&fewer)
+                    .or_else(|_| self.search.audit(&lemmas))
+                    .unwrap_or_else(Evidence::Refused));
             }
             if self.last == limit {
                 return Err(Stopped::Frames(limit));
@@ -164,8 +169,8 @@ impl Updr<'_, '_> {
             }
         }
         let linear = self.search.options.generalizer.unwrap_or_default() == Generalizer::Linear;
-        let diagram = self.diagrams.of(state, linear);
-        if self.samples.satisfy(&self.diagrams, &diagram) {
+        let diagram = self.diagrams.of(state, linear, &mut self.search.samples);
+        if self.is_reached(&diagram) {
             return Ok(Some(Obstacle::Reachable));
         }
         let guesses = self.search.step.guesses();
@@ -177,7 +182,7 @@ impl Updr<'_, '_> {
             let cube = self.generalise(diagram.clone(), core, level, rigour)?;
             let admitted = rigour == Rigour::Decide
                 || self.try_excluding(&cube, level, Rigour::Decide)?.is_ok();
-            let lemma = self.diagrams.denial(&cube);
+            let lemma = self.search.samples.lemma(&self.diagrams.denial(&cube));
             let observer = self.search.budget.observer;
             observer.event(
                 "clause",
@@ -193,6 +198,11 @@ impl Updr<'_, '_> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether some elements of a state that is known to be reachable satisfy the cube.
+    fn is_reached(&mut self, cube: &[Literal]) -> bool {
+        self.search.samples.refute(&self.diagrams.denial(cube)).is_some()
     }
 
     /// The literals that keep the cube out of the initial states and out of the frame's successors.
@@ -236,7 +246,7 @@ impl Updr<'_, '_> {
             if candidate.len() == cube.len() {
                 continue;
             }
-            let verdict = if self.samples.satisfy(&self.diagrams, &candidate) {
+            let verdict = if self.is_reached(&candidate) {
                 "reachable"
             } else if use_cores && core.iter().all(|literal| !group.contains(literal)) {
                 "excluded"
