@@ -7,7 +7,7 @@ pub use quorate_dsl::lang::{
 pub use quorate_dsl::options::{Certify, Engine, Generalizer, Verdict};
 pub use quorate_dsl::registry::{Protocol, protocols};
 pub use quorate_dsl::{implies, require};
-pub use quorate_macros::{action, check, data, init, invariant, protocol, sort, state};
+pub use quorate_macros::{action, check, data, init, invariant, protocol, reachable, sort, state};
 #[cfg(feature = "runtime")]
 pub use quorate_runtime::{Certificate, Check, Error, Finding, Report};
 
@@ -15,7 +15,8 @@ pub use quorate_runtime::{Certificate, Check, Error, Finding, Report};
 pub mod prelude {
     pub use crate::{
         Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, action, check, data,
-        exists, forall, implies, init, invariant, protocol, require, sort, state, with_sizes,
+        exists, forall, implies, init, invariant, protocol, reachable, require, sort, state,
+        with_sizes,
     };
 }
 

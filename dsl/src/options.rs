@@ -1,6 +1,9 @@
 //! How a model is to be checked.
 
+use std::collections::BTreeMap;
 use std::fmt;
+
+use crate::ir::{Sort, Ty, Value};
 
 /// The options of `#[protocol(…)]`, `#[check(…)]` and `#[invariant(…)]`. `None` is the default.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +25,25 @@ pub struct Options {
     pub helpers: Option<bool>,
     pub verbose: Option<bool>,
     pub log: Option<String>,
+    pub bound: Option<u32>,
+    pub memory: Option<u32>,
+    pub threads: Option<u32>,
+    pub symmetry: Option<bool>,
+    pub pins: Pins,
+}
+
+/// What an exploration takes as given.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pins {
+    /// Arguments of `init`, by name.
+    pub arguments: BTreeMap<String, (Ty, Value)>,
+    pub families: BTreeMap<Sort, Vec<u64>>,
+}
+
+impl Pins {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Options {
@@ -44,6 +66,11 @@ impl Options {
             helpers: self.helpers.or(base.helpers),
             verbose: self.verbose.or(base.verbose),
             log: self.log.clone().or(base.log.clone()),
+            bound: self.bound.or(base.bound),
+            memory: self.memory.or(base.memory),
+            threads: self.threads.or(base.threads),
+            symmetry: self.symmetry.or(base.symmetry),
+            pins: if self.pins.is_empty() { &base.pins } else { &self.pins }.clone(),
         }
     }
 }
@@ -60,6 +87,8 @@ pub enum Engine {
     Bmc,
     /// Infers a universal invariant, or shows that there is none.
     Updr,
+    /// Visits every state of a finite instance.
+    Explore,
 }
 
 /// When Lean is asked to check a result.
@@ -87,13 +116,13 @@ pub enum Generalizer {
 /// The kinds of answer that a property can get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// It holds in every run within the scope.
+    /// It holds in every run within the scope. Of a `#[reachable]` goal: some run reaches it.
     Proved,
-    /// A run breaks it, and the compiled Rust confirms that.
+    /// A run breaks it, and the compiled Rust confirms that. Of a `#[reachable]` goal: no run reaches it.
     Violated,
     /// No universal invariant implies it. It may still hold.
     NoUniversalInvariant,
-    /// No run up to some length breaks it. This is never a proof.
+    /// No run within some limit breaks it. This is never a proof.
     Bounded,
     /// The search stopped without an answer.
     Unknown,

@@ -27,8 +27,17 @@ pub struct Function {
 pub enum Role {
     Definition,
     Init(Native),
-    Action { native: Native, may_never_fire: bool },
-    Invariant { native: Native, kind: PropertyKind, helper: bool, options: Options },
+    Action {
+        native: Native,
+        may_never_fire: bool,
+    },
+    Invariant {
+        native: Native,
+        kind: PropertyKind,
+        helper: bool,
+        is_sought: bool,
+        options: Options,
+    },
 }
 
 pub struct Param {

@@ -42,7 +42,7 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
             matches!(f.role, Role::Invariant(_)) && f.sig.ident.unraw() == name.unraw()
         };
         if name != "no_panic" && !module.functions.iter().any(is_it) {
-            errors.add(name, "this protocol has no invariant of this name");
+            errors.add(name, "this protocol has no property of this name");
         }
     }
     let variations: Vec<_> =
@@ -301,7 +301,8 @@ fn role(function: &Function) -> TokenStream {
         }
     });
     let call = quote_spanned!(near(ident)=> Self::#ident(#(#arguments),*));
-    let yielding = |ty: TokenStream| quote!(|__values| { let __result: #ty = #call; __q::Data::to_value(&__result) });
+    let negation = function.is_sought().then(|| quote!(!));
+    let yielding = |ty: TokenStream| quote!(|__values| { let __result: #ty = #call; __q::Data::to_value(&#negation __result) });
     match &function.role {
         Role::Definition => quote!(Definition),
         Role::Init => {
@@ -323,7 +324,8 @@ fn role(function: &Function) -> TokenStream {
             let kind = if options.has("step") { quote!(Step) } else { quote!(State) };
             let (native, helper, options) =
                 (yielding(quote!(::core::primitive::bool)), options.has("helper"), options.build());
-            quote!(Invariant { native: #native, kind: __q::ir::PropertyKind::#kind, helper: #helper, options: #options })
+            let is_sought = function.is_sought();
+            quote!(Invariant { native: #native, kind: __q::ir::PropertyKind::#kind, helper: #helper, is_sought: #is_sought, options: #options })
         }
     }
 }

@@ -56,4 +56,6 @@ inside_protocols! {
     action: "on a method of a `#[protocol]` module";
     /// Marks a method that must be true in every reachable state, or with `step`, of every step.
     invariant: "on a method of a `#[protocol]` module";
+    /// Marks a method that must be true in some reachable state.
+    reachable: "on a method of a `#[protocol]` module";
 }

@@ -92,6 +92,10 @@ impl Function {
         self.sig.ident.unraw().to_string()
     }
 
+    pub fn is_sought(&self) -> bool {
+        matches!(&self.role, Role::Invariant(options) if options.has("reachable"))
+    }
+
     pub fn owner_name(&self) -> Option<String> {
         let Type::Path(owner) = self.owner.as_ref()? else { return None };
         owner.path.segments.last().map(|segment| segment.ident.to_string())
@@ -243,7 +247,7 @@ impl Module {
         errors: &mut Errors,
     ) -> usize {
         let mut roles = Vec::new();
-        for name in ["init", "action", "invariant"] {
+        for name in ["init", "action", "invariant", "reachable"] {
             for tokens in take(&mut attrs, name) {
                 let mut parse = |allowed| {
                     errors.keep(Options::parse(tokens.clone(), allowed)).unwrap_or_default()
@@ -251,6 +255,7 @@ impl Module {
                 roles.push(match name {
                     "action" => Role::Action(parse(options::ACTION)),
                     "invariant" => Role::Invariant(parse(options::INVARIANT)),
+                    "reachable" => Role::Invariant(parse(options::REACHABLE).with("reachable")),
                     _ if tokens.is_empty() => Role::Init,
                     _ => {
                         errors.add(tokens, "`#[init]` takes no options");
@@ -262,7 +267,7 @@ impl Module {
         if roles.len() > 1 {
             errors.add(
                 &sig.ident,
-                "a function has one of `#[init]`, `#[action]` and `#[invariant]` at most",
+                "a function has one of `#[init]`, `#[action]`, `#[invariant]` and `#[reachable]` at most",
             );
         }
         let foreign = |attr: &mut Attribute| {
@@ -312,6 +317,10 @@ impl Module {
                 Role::Invariant(options) if options.has("step") => (
                     function.receiver().is_some() && ways == [Passing::Shared; 2],
                     "a step invariant is `fn(&self, next: &Self) -> bool`",
+                ),
+                Role::Invariant(options) if options.has("reachable") => (
+                    function.receiver().is_some() && ways == [Passing::Shared],
+                    "a reachable goal is `fn(&self) -> bool`, with `exists` in place of arguments",
                 ),
                 Role::Invariant(_) => (
                     function.receiver().is_some() && ways == [Passing::Shared],

@@ -23,8 +23,13 @@ pub const PROTOCOL: &[&str] = &[
     "helpers",
     "verbose",
     "log",
+    "bound",
+    "memory",
+    "threads",
+    "symmetry",
 ];
 pub const INVARIANT: &[&str] = &["helper", "step", "engine", "sizes", "expect"];
+pub const REACHABLE: &[&str] = &["engine", "sizes", "expect"];
 pub const ACTION: &[&str] = &["may_never_fire"];
 
 #[derive(Default)]
@@ -42,6 +47,12 @@ impl Options {
         let mut options = Self::default();
         syn::meta::parser(|meta| options.add(&meta, allowed)).parse2(tokens)?;
         Ok(options)
+    }
+
+    /// Records a flag that the attribute's own name stands for.
+    pub fn with(mut self, flag: &str) -> Self {
+        self.given.push(flag.into());
+        self
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -79,14 +90,14 @@ impl Options {
                     Ok(())
                 });
             }
-            "engine" => choice(meta, "Engine", &["auto", "induction", "bmc", "updr"])?,
+            "engine" => choice(meta, "Engine", &["auto", "induction", "bmc", "updr", "explore"])?,
             "certify" => choice(meta, "Certify", &["auto", "require", "off"])?,
             "generalizer" => choice(meta, "Generalizer", &["linear", "updr"])?,
-            "fuel" | "frames" | "depth" | "effort" => {
+            "fuel" | "frames" | "depth" | "effort" | "bound" | "memory" | "threads" => {
                 let number: u32 = meta.value()?.parse::<LitInt>()?.base10_parse()?;
                 quote!(#number)
             }
-            "cores" | "helpers" | "verbose" => {
+            "cores" | "helpers" | "verbose" | "symmetry" => {
                 let truth = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value;
                 quote!(#truth)
             }

@@ -29,6 +29,7 @@ include!("sharded_store.rs");
 include!("stoppable_paxos.rs");
 include!("ticket_lock.rs");
 include!("token_passing.rs");
+include!("transaction_commit.rs");
 include!("two_phase_commit.rs");
 include!("vertical_paxos.rs");
 include!("voting.rs");

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use quorate_dsl::ir::{Routine, Stop, Value};
 
 use crate::clause::Lemma;
+use crate::explore::Exploration;
 use crate::logic::Term;
 use crate::lower::{Form, Goal, NO_PANIC, Requirement, System};
 use crate::solver::{self, Answer, Limits, Session, Stopped, Z3};
@@ -194,6 +195,14 @@ fn discharge(
     }
 }
 
+/// Goals that hold in every state of a finite scope. No evidence is smaller than all those states,
+/// so the explorer alone vouches for it.
+pub struct Exhausted(());
+
+pub fn exploration(exploration: &Exploration) -> Option<Exhausted> {
+    exploration.is_complete().then_some(Exhausted(()))
+}
+
 /// A run that breaks a goal, on the evaluator and on the compiled Rust alike.
 pub struct Violated {
     breach: Breach,
@@ -253,10 +262,8 @@ pub fn violation(system: &System, goal: &'static str, trace: &Trace) -> Result<V
         let Some(last) = property.tail(&states).filter(|_| is_meant) else { continue };
         let result = property.holds(instance, &last.iter().collect_vec()).map(Value::Bool);
         confirm(&property.routine, last, &result)?;
-        match result {
-            Err(panic @ Stop::Panicked { .. }) => return Ok(violated(Some(index), Some(panic))),
-            Ok(Value::Bool(false)) if goal != NO_PANIC => return Ok(violated(Some(index), None)),
-            _ => {}
+        if property.broken_goals(&result).contains(&goal) {
+            return Ok(violated(Some(index), result.err()));
         }
     }
     Err(Refusal::NoViolation)

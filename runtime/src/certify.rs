@@ -73,6 +73,10 @@ impl Certifier {
         Ok(Self { kernel, required: mode == Certify::Require && options.no_certificate.is_none() })
     }
 
+    pub fn is_required(&self) -> bool {
+        self.required
+    }
+
     /// One for each goal.
     pub fn certify(
         &self,
@@ -92,6 +96,9 @@ impl Certifier {
             }
             (Outcome::Violated(violated), _) => {
                 self.check(observer, || statement.violation(violated.breach(), effort))
+            }
+            (Outcome::Exhausted(_), _) => {
+                Ok(self.without(Certificate::None, "an exploration has no certificate"))
             }
             _ => Ok(Certification { is_failure: false, ..self.without(Certificate::None, "") }),
         };

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Instance, Model};
-use quorate_dsl::lang::Sort;
+use quorate_dsl::lang::{Data, Quorum, Sort, with_instance};
 use quorate_dsl::options::{Certify, Engine, Generalizer, Options, Verdict};
 use quorate_dsl::registry::Protocol;
 
@@ -17,7 +17,7 @@ use crate::lean::Statement;
 use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
 use crate::stored::Stored;
-use crate::{Error, Report, solver, vacuity};
+use crate::{Error, Report, pins, solver, vacuity};
 
 /// A protocol and the options to check it with. They start as those of its attributes.
 ///
@@ -61,7 +61,7 @@ impl Check {
         certify: Certify;
         /// Does without a certificate, even where one is required, for this reason.
         no_certificate: &str;
-        /// The budget of a search. A query costs 1 over small sizes, and 20 over all sizes.
+        /// The budget of a search, in units of work of about half a millisecond.
         fuel: u32;
         /// The most frames of UPDR.
         frames: u32;
@@ -79,6 +79,14 @@ impl Check {
         verbose: bool;
         /// A file to append events to.
         log: &str;
+        /// The explorer takes no step that stores an integer further than this from zero.
+        bound: u32;
+        /// The mebibytes that the explorer may keep states in.
+        memory: u32;
+        /// The threads of the explorer.
+        threads: u32;
+        /// Whether the explorer keeps one of the states that differ only in the names of elements.
+        symmetry: bool;
     }
 
     /// Fixes the size of a sort.
@@ -86,6 +94,22 @@ impl Check {
         self.options = Options { sizes: vec![(S::SORT.name.into(), size)], ..Options::default() }
             .over(&self.options);
         self
+    }
+
+    /// Fixes the argument of `init` that has this name, and selects the explorer.
+    ///
+    /// `value` is called with the sizes and the quorums that have been fixed so far.
+    pub fn pin<T: Data>(mut self, argument: &str, value: impl FnOnce() -> T) -> Self {
+        let sorts = self.protocol.model().map_or(Vec::new(), |model| model.sorts());
+        let value = with_instance(pins::instance(&sorts, &self.options), value).to_value();
+        self.options.pins.arguments.insert(argument.into(), (T::ty(), value));
+        self.engine(Engine::Explore)
+    }
+
+    /// Fixes the quorums of a sort, and selects the explorer.
+    pub fn quorums<S: Sort>(mut self, family: impl IntoIterator<Item = Quorum<S>>) -> Self {
+        self.options.pins.families.extend(Quorum::family(family).into_instance().quorums);
+        self.engine(Engine::Explore)
     }
 
     /// Expects this verdict for a property.
@@ -135,7 +159,11 @@ impl Check {
         let mut report = Report::new(self.protocol);
 
         // A property with an engine or sizes of its own is decided apart, with the helpers.
-        let own = |options: &Options| Options { expect: Vec::new(), ..options.over(&self.options) };
+        let own = |options: &Options| Options {
+            expect: Vec::new(),
+            certify: certifier.is_required().then_some(Certify::Require),
+            ..options.over(&self.options)
+        };
         let mut groups = vec![own(&Options::default())];
         for options in model.properties.iter().map(|property| own(&property.options)) {
             if !groups.contains(&options) {
@@ -146,6 +174,7 @@ impl Check {
             let mut part = model.clone();
             part.properties
                 .retain(|property| property.helper || own(&property.options) == *options);
+            pins::validate(&model, options).map_err(Error::BadPin)?;
             let system = System::new(part, &options.sizes)?;
             let decision = Decision::new(&system, options, &stored, observer)?;
             let statement = Statement::new(&system);

@@ -5,10 +5,11 @@ use std::time::Duration;
 use itertools::Itertools;
 use quorate_dsl::options::{Engine, Options, Verdict};
 
-use crate::audit::{self, Proved, Refusal, Violated};
+use crate::audit::{self, Exhausted, Proved, Refusal, Violated};
 use crate::budget::Budget;
 use crate::clause::Lemma;
 use crate::engine::{Cti, Evidence, Impasse, Search, Walks};
+use crate::explore::Exploration;
 use crate::logic::Structure;
 use crate::lower::{Goal, System};
 use crate::observer::Observer;
@@ -19,9 +20,12 @@ use crate::{Error, threads, vacuity};
 pub enum Outcome {
     /// By the decision's proof.
     Proved,
+    Exhausted(Exhausted),
     Violated(Violated),
     NoUniversalInvariant(Vec<Structure>),
     Bounded(u32),
+    /// The decision's exploration is not complete.
+    Explored,
     Unknown(Doubt),
 }
 
@@ -42,6 +46,7 @@ pub struct Decision<'a> {
     outcomes: Vec<Option<Outcome>>,
     /// One invariant proves all the goals that are proved.
     pub proof: Option<Proved>,
+    pub exploration: Option<Exploration>,
     pub searched: bool,
     pub search_time: Duration,
     pub audit_time: Duration,
@@ -63,13 +68,14 @@ impl<'a> Decision<'a> {
             walks: walks?,
             outcomes: system.goals.iter().map(|_| None).collect(),
             proof: None,
+            exploration: None,
             searched: false,
             search_time,
             audit_time: Duration::ZERO,
         };
         for goal in 0..system.goals.len() {
             let name = system.goals[goal].name;
-            if let Some(trace) = stored.trace(system, name) {
+            if let Some(trace) = stored.trace(system, name).filter(|_| options.pins.is_empty()) {
                 decision.outcomes[goal] = decision
                     .audited(|| audit::violation(system, name, &trace))
                     .ok()
@@ -87,6 +93,24 @@ impl<'a> Decision<'a> {
 
     pub fn outcomes(&self) -> impl Iterator<Item = (&Goal, &Outcome)> {
         self.system.goals.iter().zip(self.outcomes.iter().flatten())
+    }
+
+    /// The engines look for a run that meets a `#[reachable]` goal as they do for a violation.
+    pub fn verdict(&self, goal: &Goal, outcome: &Outcome) -> Verdict {
+        match (outcome, self.system.model.seeks(goal.name)) {
+            (Outcome::Proved | Outcome::Exhausted(_), false) | (Outcome::Violated(_), true) => {
+                Verdict::Proved
+            }
+            (Outcome::Proved | Outcome::Exhausted(_), true) | (Outcome::Violated(_), false) => {
+                Verdict::Violated
+            }
+            (Outcome::NoUniversalInvariant(_), false) => Verdict::NoUniversalInvariant,
+            (Outcome::Explored, _) if self.exploration.as_ref().is_some_and(|e| e.states == 0) => {
+                Verdict::Unknown
+            }
+            (Outcome::Bounded(_) | Outcome::Explored, _) => Verdict::Bounded,
+            (Outcome::NoUniversalInvariant(_), true) | (Outcome::Unknown(_), _) => Verdict::Unknown,
+        }
     }
 
     pub fn lemmas(&self) -> &[Lemma] {
@@ -166,6 +190,27 @@ impl<'a> Decision<'a> {
                     let goal = if goals[goal].requirements.is_empty() { first } else { goal };
                     (goal, Outcome::Unknown(Doubt::Stopped(impasse)))
                 }
+                Evidence::Explored(exploration) => {
+                    if exploration.states == 0
+                        && exploration.limit.is_none()
+                        && !self.options.pins.is_empty()
+                    {
+                        return Err(Error::BadPin(format!(
+                            "`{}` gives no initial state with them",
+                            system.init.name
+                        )));
+                    }
+                    for (&index, _) in
+                        open.iter().zip(&goals).filter(|(_, goal)| !goal.requirements.is_empty())
+                    {
+                        self.outcomes[index] = Some(
+                            audit::exploration(&exploration)
+                                .map_or(Outcome::Explored, Outcome::Exhausted),
+                        );
+                    }
+                    self.exploration = Some(exploration);
+                    continue;
+                }
                 Evidence::Bounded(depth) => {
                     for (&index, _) in
                         open.iter().zip(&goals).filter(|(_, goal)| !goal.requirements.is_empty())
@@ -178,17 +223,5 @@ impl<'a> Decision<'a> {
             self.outcomes[open[goal]] = Some(outcome);
         }
         Ok(())
-    }
-}
-
-impl Outcome {
-    pub fn verdict(&self) -> Verdict {
-        match self {
-            Self::Proved => Verdict::Proved,
-            Self::Violated(_) => Verdict::Violated,
-            Self::NoUniversalInvariant(_) => Verdict::NoUniversalInvariant,
-            Self::Bounded(_) => Verdict::Bounded,
-            Self::Unknown(_) => Verdict::Unknown,
-        }
     }
 }

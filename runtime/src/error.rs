@@ -33,6 +33,9 @@ pub enum Error {
     /// A size is zero, or too large.
     #[error("the size of `{0}` must be from 1 to 64")]
     BadSize(String),
+    /// A pin does not fit the model.
+    #[error("the pins do not fit: {0}")]
+    BadPin(String),
     /// A type has too many combinations of variants and flags to flatten.
     #[error(
         "`{ty}` has over {limit} combinations of variants and `bool`s: split it, or use a sort"

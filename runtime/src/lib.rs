@@ -8,6 +8,7 @@ mod clause;
 mod decide;
 mod engine;
 mod error;
+mod explore;
 mod files;
 #[doc(hidden)]
 pub mod harness;
@@ -15,6 +16,7 @@ mod lean;
 mod logic;
 mod lower;
 mod observer;
+mod pins;
 mod report;
 mod samples;
 mod solver;

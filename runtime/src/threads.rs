@@ -36,9 +36,19 @@ pub fn join<R>(worker: ScopedJoinHandle<'_, (R, Duration)>) -> R {
     result
 }
 
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// The results, in the order of the jobs.
 pub fn map<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> R + Sync) -> Vec<R> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
+    map_on(cores(), jobs, work)
+}
+
+pub fn map_on<J: Sync, R: Send>(cores: usize, jobs: &[J], work: impl Fn(&J) -> R + Sync) -> Vec<R> {
+    if cores.min(jobs.len()) <= 1 {
+        return jobs.iter().map(work).collect();
+    }
     let next = AtomicUsize::new(0);
     let take_turns = || {
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));

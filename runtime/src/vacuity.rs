@@ -53,8 +53,25 @@ pub fn dead_actions(decision: &Decision, caveats: &mut Vec<String>) -> Vec<Strin
     let options =
         Options { fuel: Some(FUEL), effort: decision.options.effort, ..Options::default() };
     for (index, (action, step)) in system.model.actions.iter().zip(&system.actions).enumerate() {
-        if action.may_never_fire || walks.fired[index] {
-            continue;
+        let (name, span) = (step.name, action.routine.span);
+        let dead = format!(
+            "{span}: `{name}` can never fire. Mend its `require!`s, or mark it `#[action(may_never_fire)]`"
+        );
+        let unseen = format!("no run was found in which `{name}` fires");
+        match &decision.exploration {
+            _ if action.may_never_fire => continue,
+            Some(exploration) if exploration.fired[index] => continue,
+            // A pin is meant to narrow the model, and may well disable an action.
+            Some(exploration) if exploration.is_complete() && decision.options.pins.is_empty() => {
+                problems.push(dead);
+                continue;
+            }
+            Some(_) => {
+                caveats.push(unseen);
+                continue;
+            }
+            None if walks.fired[index] => continue,
+            None => {}
         }
         let disabled = Requirement {
             name: step.name,
@@ -68,13 +85,10 @@ pub fn dead_actions(decision: &Decision, caveats: &mut Vec<String>) -> Vec<Strin
             let budget = Budget::new(&options, decision.observer);
             Search::new(system, &goals, walks, &options, &budget).run(decision.lemmas())
         });
-        let (name, span) = (step.name, action.routine.span);
         match evidence {
             Evidence::Violation(..) => {}
-            Evidence::Proof(_) => problems.push(format!(
-                "{span}: `{name}` can never fire. Mend its `require!`s, or mark it `#[action(may_never_fire)]`"
-            )),
-            _ => caveats.push(format!("no run was found in which `{name}` fires")),
+            Evidence::Proof(_) => problems.push(dead),
+            _ => caveats.push(unseen),
         }
     }
     problems

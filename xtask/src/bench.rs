@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
 use quorate::{Certify, Check, Engine};
+
+use crate::peers::{self, child_seconds};
 
 #[derive(clap::Args)]
 pub struct Bench {
@@ -27,12 +27,6 @@ pub struct Bench {
     /// The Python that has mypyvy's dependencies.
     #[arg(long, default_value = "python3")]
     python: PathBuf,
-}
-
-/// The CPU seconds of the child processes that have ended.
-fn child_seconds() -> Result<f64> {
-    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
-    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
 impl Bench {
@@ -91,15 +85,9 @@ impl Bench {
     }
 
     fn mypyvy(&self, program: &Path, model: &Path) -> Result<f64> {
-        let before = child_seconds()?;
-        let output = Command::new(&self.python).arg(program).arg("updr").arg(model).output()?;
-        // Its exit status does not tell a proof from anything else.
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        ensure!(
-            said.contains("found inductive invariant"),
-            "mypyvy did not prove {}:\n{said}",
-            model.display()
-        );
-        Ok(child_seconds()? - before)
+        peers::seconds(
+            Command::new(&self.python).arg(program).arg("updr").arg(model),
+            "found inductive invariant",
+        )
     }
 }

@@ -1,6 +1,8 @@
 //! The project's own commands.
 
 mod bench;
+mod explore;
+mod peers;
 mod test;
 
 use std::path::Path;
@@ -21,6 +23,8 @@ enum Task {
     Test,
     /// Times a cold search and certification of each bundled protocol.
     Bench(bench::Bench),
+    /// Times the explorer.
+    BenchExplorer(explore::Explore),
 }
 
 fn main() -> Result<()> {
@@ -31,6 +35,7 @@ fn main() -> Result<()> {
         Task::Verify { name } => verify(name.as_deref()),
         Task::Test => test::everything(),
         Task::Bench(bench) => bench.run(),
+        Task::BenchExplorer(bench) => bench.run(),
     }
 }
 

@@ -50,10 +50,19 @@ pub(crate) fn model(module: &Module) -> Result<Model> {
                     may_never_fire,
                 });
             }
-            Role::Invariant { native, kind, helper, ref options } => {
+            Role::Invariant { native, kind, helper, is_sought, ref options } => {
                 let states = if kind == PropertyKind::Step { 2 } else { 1 };
-                let routine = routine(module, function, native, states)?;
-                properties.push(Property { routine, kind, helper, options: options.clone() });
+                let mut routine = routine(module, function, native, states)?;
+                if is_sought {
+                    routine.body = routine.body.negate();
+                }
+                properties.push(Property {
+                    routine,
+                    kind,
+                    helper,
+                    is_sought,
+                    options: options.clone(),
+                });
             }
         }
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{
-    Arith, Binder, Compare, Domain, Expr, Instance, Kind, Label, Place, Projection, Quantifier,
-    Span, Value,
+    Binder, Compare, Domain, Expr, Instance, Kind, Label, Place, Projection, Quantifier, Span,
+    Value,
 };
 
 /// The longest range of integers that the evaluator walks.
@@ -80,14 +80,7 @@ impl<'a> Machine<'a> {
             }
             Kind::Arith(op, a, b) => {
                 let (a, b) = (self.eval(a)?.as_int(), self.eval(b)?.as_int());
-                let result = match op {
-                    Arith::Add => a.checked_add(b),
-                    Arith::Sub => a.checked_sub(b),
-                    Arith::Mul => a.checked_mul(b),
-                    Arith::Div => a.checked_div(b),
-                    Arith::Rem => a.checked_rem(b),
-                };
-                Value::Int(result.ok_or(Stop::TooLarge)?)
+                Value::Int(op.apply(a, b).ok_or(Stop::TooLarge)?)
             }
             Kind::If(condition, then, otherwise) => {
                 let taken = if self.test(condition)? { then } else { otherwise };

@@ -172,6 +172,19 @@ pub enum EffectMode {
     Shrinks,
 }
 
+impl Arith {
+    /// `None` on overflow or division by zero.
+    pub fn apply(self, a: i128, b: i128) -> Option<i128> {
+        match self {
+            Self::Add => a.checked_add(b),
+            Self::Sub => a.checked_sub(b),
+            Self::Mul => a.checked_mul(b),
+            Self::Div => a.checked_div(b),
+            Self::Rem => a.checked_rem(b),
+        }
+    }
+}
+
 impl Domain {
     fn operands(&self) -> Vec<&Expr> {
         match self {

@@ -13,6 +13,6 @@ pub use expr::{
     Projection, Quantifier, Region, Span,
 };
 pub use instance::Instance;
-pub use model::{Action, Model, Native, Property, PropertyKind, Routine};
+pub use model::{Action, Model, NO_PANIC, Native, Property, PropertyKind, Routine};
 pub use ty::{DataKind, DataTy, Field, IntTy, Sort, Style, Ty, Variant};
 pub use value::Value;

@@ -3,6 +3,9 @@ use std::collections::BTreeSet;
 use super::{Expr, Instance, Kind, Local, Machine, Sort, Span, Stop, Ty, Value};
 use crate::options::Options;
 
+/// The name of the property that every model has.
+pub const NO_PANIC: &str = "no_panic";
+
 /// The compiled Rust of a routine. It takes the states and then the arguments. An action gives
 /// the state after it, and any other routine its result.
 pub type Native = fn(&[Value]) -> Value;
@@ -41,6 +44,9 @@ pub struct Property {
     pub routine: Routine,
     pub kind: PropertyKind,
     pub helper: bool,
+    /// For a `#[reachable]` goal. The routine then says that the goal is not met, and a run that
+    /// breaks that is what the user wants.
+    pub is_sought: bool,
     pub options: Options,
 }
 
@@ -55,6 +61,15 @@ impl Model {
         let actions = self.actions.iter().map(|action| &action.routine);
         let properties = self.properties.iter().map(|property| &property.routine);
         [&self.init].into_iter().chain(actions).chain(properties)
+    }
+
+    pub fn property(&self, name: &str) -> Option<&Property> {
+        self.properties.iter().find(|property| property.routine.name == name)
+    }
+
+    /// Whether this is the name of a `#[reachable]` goal.
+    pub fn seeks(&self, name: &str) -> bool {
+        self.property(name).is_some_and(|property| property.is_sought)
     }
 
     /// Every type that the model mentions, the state's first.
@@ -142,6 +157,16 @@ impl Property {
     pub fn tail<'a>(&self, states: &'a [Value]) -> Option<&'a [Value]> {
         let count = if self.kind == PropertyKind::Step { 2 } else { 1 };
         Some(&states[states.len().checked_sub(count)?..])
+    }
+
+    /// The goals that it breaks by ending so. A panic breaks an invariant, but reaches no goal.
+    pub fn broken_goals(&self, result: &Result<Value, Stop>) -> Vec<&'static str> {
+        match result {
+            Ok(Value::Bool(false)) => vec![self.routine.name],
+            Err(Stop::Panicked { .. }) if self.is_sought => vec![NO_PANIC],
+            Err(Stop::Panicked { .. }) => vec![self.routine.name, NO_PANIC],
+            _ => vec![],
+        }
     }
 
     /// Whether it holds of one state, or of the two states of a step.

@@ -146,6 +146,11 @@ impl Ty {
         }
     }
 
+    /// The fields of a struct or a tuple.
+    pub fn fields(&self) -> &[Field] {
+        self.as_data().map_or(&[], |data| &data.variants[0].fields)
+    }
+
     /// The `T` of `Option<T>`.
     pub fn optional(&self) -> Option<&Ty> {
         let data = self.as_data().filter(|data| data.kind == DataKind::Option)?;

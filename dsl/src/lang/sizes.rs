@@ -13,6 +13,11 @@ thread_local!(static CURRENT: RefCell<Rc<Instance>> = RefCell::default());
 pub struct Size(Instance);
 
 impl Size {
+    #[doc(hidden)]
+    pub fn into_instance(self) -> Instance {
+        self.0
+    }
+
     pub(super) fn elements(sort: Sort, size: u32) -> Self {
         Self(Instance { sizes: [(sort, size)].into(), ..Instance::default() })
     }

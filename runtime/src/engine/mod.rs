@@ -9,7 +9,7 @@ mod walks;
 
 use std::time::Duration;
 
-use quorate_dsl::options::{Engine, Options};
+use quorate_dsl::options::{Certify, Engine, Options};
 
 pub use bmc::some_start;
 pub use induction::Cti;
@@ -20,6 +20,7 @@ use self::transitions::Transitions;
 use crate::audit::{self, Proved, Refusal};
 use crate::budget::Budget;
 use crate::clause::Lemma;
+use crate::explore::{self, Exploration, Limit};
 use crate::logic::{Structure, Term};
 use crate::lower::{Goal, System};
 use crate::samples::Samples;
@@ -44,6 +45,8 @@ pub enum Evidence {
     NotInductive(usize, Box<Cti>),
     /// No goal is violated within this many steps.
     Bounded(u32),
+    /// No goal is violated in these states.
+    Explored(Exploration),
     Stopped(usize, Box<Impasse>),
 }
 
@@ -116,11 +119,18 @@ impl<'a> Search<'a> {
         let evidence = match self.options.engine.unwrap_or_default() {
             Engine::Induction => self.induction(),
             Engine::Bmc => self.bmc(self.depth()),
+            Engine::Explore => Ok(self.explore()),
             Engine::Updr | Engine::Auto => self.infer(hints),
         };
         evidence.unwrap_or_else(|why| {
             self.budget.grant(self.budget.fuel / 10 + 100, || self.give_up(why))
         })
+    }
+
+    fn explore(&mut self) -> Evidence {
+        self.searched = true;
+        explore::explore(self.system, self.goals, self.options, self.budget)
+            .map_or_else(|(goal, trace)| Evidence::Violation(goal, trace), Evidence::Explored)
     }
 
     fn depth(&self) -> u32 {
@@ -171,7 +181,8 @@ impl<'a> Search<'a> {
         }
         self.searched = true;
         if self.options.engine != Some(Engine::Updr) {
-            return self.take_turns(known);
+            let mut exhaustive = None;
+            return self.take_turns(known, &mut exhaustive).or_else(|why| exhaustive.ok_or(why));
         }
         match self.samples.extend(UPDR_WALKS, self.step.bounds()) {
             Ok(()) => self.updr(known),
@@ -181,9 +192,24 @@ impl<'a> Search<'a> {
 
     /// Separation and UPDR alternate, and each starts from what the other has proved. Turns that are
     /// measured in work give the same result on every machine, as two threads would not.
-    fn take_turns(&mut self, mut known: Vec<Lemma>) -> Result<Evidence, Stopped> {
+    ///
+    /// If every size is fixed, the explorer takes turns too. Its proof has no certificate, so it waits in
+    /// `exhaustive` for one more turn, or to the end if a certificate is required.
+    fn take_turns(
+        &mut self,
+        mut known: Vec<Lemma>,
+        exhaustive: &mut Option<Evidence>,
+    ) -> Result<Evidence, Stopped> {
         let mut separation = Separation::new(self);
         let (mut turn, mut updr_may_help) = (FIRST_TURN, true);
+        let is_own = |goal: &Goal| self.system.goals.iter().any(|own| own.name == goal.name);
+        let mut explorer_may_help = self.goals.iter().all(is_own)
+            && self
+                .system
+                .signature
+                .carriers
+                .iter()
+                .all(|carrier| carrier.member.is_some() || carrier.elements.is_some());
         loop {
             separation.learn(&known);
             let outcome = separation.advance(self, self.budget.spent().saturating_add(turn));
@@ -207,6 +233,22 @@ impl<'a> Search<'a> {
                 }
                 let learnt = std::mem::take(&mut self.progress.1);
                 known = self.budget.grant(share, || self.survivors(learnt)).unwrap_or(known);
+            }
+            if let Some(evidence) =
+                exhaustive.take_if(|_| self.options.certify != Some(Certify::Require))
+            {
+                return Ok(evidence);
+            }
+            if explorer_may_help {
+                let share = (turn / 2).min(self.budget.fuel.saturating_sub(self.budget.spent()));
+                match self.budget.grant(share, || self.explore()) {
+                    Evidence::Explored(exploration) => {
+                        explorer_may_help = matches!(exploration.limit, Some(Limit::Stopped(_)));
+                        *exhaustive =
+                            exploration.is_complete().then_some(Evidence::Explored(exploration));
+                    }
+                    violation => return Ok(violation),
+                }
             }
             turn = turn.saturating_mul(2);
         }

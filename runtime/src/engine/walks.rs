@@ -168,9 +168,7 @@ impl<'a> Walker<'a> {
                 || states.iter().copied().cloned().collect(),
                 &result,
             );
-            broken_goals(property.routine.name, &result)
-                .iter()
-                .for_each(|goal| self.record(goal, trace));
+            property.broken_goals(&result).iter().for_each(|goal| self.record(goal, trace));
         }
     }
 
@@ -322,14 +320,6 @@ impl<'a> Walker<'a> {
     }
 }
 
-fn broken_goals(property: &'static str, result: &Result<Value, Stop>) -> Vec<&'static str> {
-    match result {
-        Ok(Value::Bool(false)) => vec![property],
-        Err(Stop::Panicked { .. }) => vec![property, NO_PANIC],
-        _ => vec![],
-    }
-}
-
 /// Drops the calls that a run does not need in order to break the goal.
 pub fn prune(model: &Model, goal: &str, mut trace: Trace) -> Trace {
     let breaks = |trace: &Trace| match trace.states(model) {
@@ -342,7 +332,7 @@ pub fn prune(model: &Model, goal: &str, mut trace: Trace) -> Trace {
             property.tail(&states).is_some_and(|last| {
                 let result =
                     property.holds(&trace.instance, &last.iter().collect_vec()).map(Value::Bool);
-                broken_goals(property.routine.name, &result).contains(&goal)
+                property.broken_goals(&result).contains(&goal)
             })
         }),
     };

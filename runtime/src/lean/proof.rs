@@ -37,11 +37,15 @@ impl Statement<'_> {
                 [only] => only.clone(),
                 all => format!("⟨{}⟩", all.join(",\n  ")),
             };
-            put!(
-                text,
-                "\ntheorem Theorem.{0} : Claim.{0} :=\n  {proof}\n",
-                self.function(goal.name)
-            );
+            let name = self.function(goal.name);
+            if self.system.model.seeks(goal.name) {
+                put!(
+                    text,
+                    "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun ⟨ω, s, ρ, η⟩ => ({proof} : ∀ [World] (s : State), Reachable s → ¬ Property.{name} s) s ρ η\n"
+                );
+            } else {
+                put!(text, "\ntheorem Theorem.{name} : Claim.{name} :=\n  {proof}\n");
+            }
         }
         self.source("", &text, &argument.goals.iter().map(|goal| goal.name).collect_vec())
     }

@@ -318,7 +318,14 @@ impl<'a> Statement<'a> {
                     self.text,
                     "\n{}{}",
                     doc_comment(&doc, ""),
-                    printer.wrapped(&head, &requirement.formula)
+                    printer.wrapped(
+                        &head,
+                        if self.system.model.seeks(goal.name) {
+                            &requirement.formula.args[0]
+                        } else {
+                            &requirement.formula
+                        }
+                    )
                 );
             }
         }
@@ -327,6 +334,12 @@ impl<'a> Statement<'a> {
     fn claim(&mut self, goal: &Goal) {
         let parts = goal.requirements.iter().map(|requirement| {
             let (_, binders, arguments) = self.scope(requirement.form);
+            if self.system.model.seeks(goal.name) {
+                return format!(
+                    "∃ (_ : World) (s : State), Reachable s ∧ {} s",
+                    self.definition(goal, requirement)
+                );
+            }
             let premises = match requirement.form {
                 Form::Start => "",
                 Form::State | Form::Call(_) => "Reachable s → ",

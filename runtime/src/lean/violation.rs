@@ -67,7 +67,11 @@ impl Statement<'_> {
         run.world()?;
         run.theorem()?;
         Ok(self.source(
-            &format!("Violates{}", breach.goal.to_upper_camel_case()),
+            &format!(
+                "{}{}",
+                if self.system.model.seeks(breach.goal) { "Reaches" } else { "Violates" },
+                breach.goal.to_upper_camel_case()
+            ),
             &run.text,
             &[breach.goal],
         ))
@@ -352,10 +356,18 @@ impl Run<'_> {
                 format!(" σ{last} ρ{last}")
             }
         };
+        let name = statement.function(goal.name);
+        if system.model.seeks(goal.name) {
+            let met = self.fact(&requirement.formula.args[0])?;
+            put!(
+                self.text,
+                "\ntheorem Theorem.{name} : Claim.{name} :=\n  ⟨ω, σ{last}, ρ{last}, {met}⟩\n"
+            );
+            return Ok(());
+        }
         let broken = self.fact(&Term::raw(Op::Not, vec![requirement.formula.clone()]))?;
         let part =
             ".2".repeat(position) + if position + 1 < goal.requirements.len() { ".1" } else { "" };
-        let name = statement.function(goal.name);
         put!(
             self.text,
             "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun κ => have κ := @κ{part}; {broken} (@κ ω{instance})\n"

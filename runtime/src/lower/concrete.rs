@@ -67,8 +67,12 @@ impl System {
         let Some(step) = self.steps().find(|step| step.name == routine.name) else {
             let goal =
                 self.goals.iter().find(|goal| goal.name == routine.name).expect("it is a property");
-            return structure.holds(&goal.requirements[0].formula)
-                == (*ending == Ending::Returned(Value::Bool(true)));
+            let holds = if let Ending::Returned(result) = ending {
+                result.as_bool()
+            } else {
+                self.model.seeks(goal.name)
+            };
+            return structure.holds(&goal.requirements[0].formula) == holds;
         };
         step.bind(routine, instance, states.first(), arguments, &mut structure);
         let predicted = if !structure.holds(&step.safe) {

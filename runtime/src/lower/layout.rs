@@ -36,6 +36,14 @@ impl Layout {
         Self { ty: self.ty.clone(), leaves: self.leaves.iter().map(renamed).collect(), value }
     }
 
+    /// That this holds of each integer in the value.
+    pub fn of_integers(&self, signature: &Signature, fact: &dyn Fn(&Term) -> Term) -> Vec<Term> {
+        signature.of_leaves(&self.ty, &self.value, &|ty, leaf| match (ty, leaf) {
+            (Ty::Int(_), Symbolic::Scalar(n)) => vec![fact(n)],
+            _ => Vec::new(),
+        })
+    }
+
     pub fn read(&self, signature: &Signature, structure: &Structure) -> Value {
         Reader { signature, structure, env: Vec::new() }.value(&self.ty, &self.value)
     }

@@ -14,4 +14,5 @@ mod types;
 
 pub use fragment::SortGraph;
 pub use layout::Layout;
-pub use system::{Definition, Form, Goal, NO_PANIC, Requirement, Step, System};
+pub use quorate_dsl::ir::NO_PANIC;
+pub use system::{Definition, Form, Goal, Requirement, Step, System};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use quorate_dsl::ModelError;
-use quorate_dsl::ir::{Expr, Local, Model, PropertyKind, Routine, Ty};
+use quorate_dsl::ir::{Expr, Local, Model, NO_PANIC, PropertyKind, Routine, Ty};
 use rustc_hash::FxHashMap;
 
 use super::Layout;
@@ -13,8 +13,6 @@ use super::symbolic::Symbolic;
 use super::types::{MAX_SHAPES, columns, shape_count};
 use crate::Error;
 use crate::logic::{Op, Signature, Symbol, Term, Type, Var};
-
-pub const NO_PANIC: &str = "no_panic";
 
 pub struct System {
     pub model: Model,
@@ -145,10 +143,12 @@ impl System {
             refuse_oversized(&executor, &property.routine)?;
             let form = if property.kind == PropertyKind::Step { Form::Step } else { Form::State };
             let safe = safety(&executor.events);
-            goals.push(Goal {
-                name,
-                requirements: vec![Requirement { name, form, formula: safe.and(&holds) }],
-            });
+            let formula = match property.is_sought {
+                // The statement shows what is under the `Not`.
+                true => Term::raw(Op::Not, vec![safe.and(&!holds)]),
+                false => safe.and(&holds),
+            };
+            goals.push(Goal { name, requirements: vec![Requirement { name, form, formula }] });
             panics.push(Requirement { name, form, formula: safe });
         }
         panics.retain(|requirement| !requirement.formula.is(true));

@@ -157,20 +157,33 @@ impl Signature {
 
     /// What the type guarantees and logic does not: the ranges of integers, and the laws of rings.
     pub(super) fn well_formed(&self, ty: &Ty, value: &Symbolic) -> Vec<Term> {
-        let under = |vars: &[Var], condition: Term, facts: Vec<Term>| {
-            facts.iter().map(|fact| Term::forall(vars, &condition.implies(fact))).collect_vec()
-        };
-        match (ty, value) {
+        self.of_leaves(ty, value, &|ty, leaf| match (ty, leaf) {
             (Ty::Int(int), Symbolic::Scalar(n)) => {
                 let low = int.min.map(|min| Term::int(min).at_most(n));
                 low.into_iter().chain(int.max.map(|max| n.at_most(&Term::int(max)))).collect()
             }
+            (Ty::Ring(sort), _) => ring_laws(self.scalar(&Ty::Sort(*sort)), leaf),
+            _ => Vec::new(),
+        })
+    }
+
+    /// That the facts hold of each part of the value that is no data, set or map.
+    pub(super) fn of_leaves(
+        &self,
+        ty: &Ty,
+        value: &Symbolic,
+        facts: &dyn Fn(&Ty, &Symbolic) -> Vec<Term>,
+    ) -> Vec<Term> {
+        let under = |vars: &[Var], condition: Term, facts: Vec<Term>| {
+            facts.iter().map(|fact| Term::forall(vars, &condition.implies(fact))).collect_vec()
+        };
+        match (ty, value) {
             (Ty::Data(data), _) => (data.variants.iter().enumerate())
                 .flat_map(|(v, variant)| {
                     variant.fields.iter().enumerate().map(move |(i, f)| (v, i, f))
                 })
                 .flat_map(|(v, i, field)| {
-                    under(&[], value.is(v), self.well_formed(&field.ty, &value.field(v, i)))
+                    under(&[], value.is(v), self.of_leaves(&field.ty, &value.field(v, i), facts))
                 })
                 .collect(),
             (Ty::Set(element), _) => (value.keys().iter())
@@ -178,7 +191,7 @@ impl Signature {
                     under(
                         &key.vars,
                         value.lookup(&key.shape).truth(),
-                        self.well_formed(element, &key.shape),
+                        self.of_leaves(element, &key.shape, facts),
                     )
                 })
                 .collect(),
@@ -187,12 +200,11 @@ impl Signature {
                     under(
                         &key.vars,
                         Term::bool(true),
-                        self.well_formed(entry, &value.lookup(&key.shape)),
+                        self.of_leaves(entry, &value.lookup(&key.shape), facts),
                     )
                 })
                 .collect(),
-            (Ty::Ring(sort), _) => ring_laws(self.scalar(&Ty::Sort(*sort)), value),
-            _ => Vec::new(),
+            _ => facts(ty, value),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The account of a verdict that is not `proved`.
+//! The account that goes with a verdict.
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Stop, Ty};
@@ -9,6 +9,7 @@ use super::{explain, replay};
 use crate::audit::Breach;
 use crate::decide::{Decision, Doubt, Outcome};
 use crate::engine::{Cti, Impasse};
+use crate::explore::{Exploration, Limit};
 use crate::logic::Structure;
 use crate::lower::{Goal, NO_PANIC, System};
 use crate::solver::Stopped;
@@ -17,14 +18,25 @@ const ADD_A_HELPER: &str = "help: state what else is true of every reachable sta
 
 pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outcome) -> String {
     let (system, name) = (decision.system, goal.name);
+    let (is_sought, verb) =
+        if system.model.seeks(name) { (true, "reaches") } else { (false, "violates") };
     let doubt = match outcome {
-        Outcome::Proved => return String::new(),
+        Outcome::Proved | Outcome::Exhausted(_) if is_sought => {
+            return format!("no run reaches `{name}`");
+        }
+        Outcome::Proved | Outcome::Exhausted(_) => return String::new(),
+        Outcome::Explored => {
+            return decision
+                .exploration
+                .iter()
+                .map(|exploration| explored(exploration, verb, name))
+                .collect();
+        }
+        Outcome::NoUniversalInvariant(_) if is_sought => &Doubt::BeyondClauses,
         Outcome::Violated(violated) => return violation(protocol, system, violated.breach()),
         Outcome::NoUniversalInvariant(chain) => return abstract_run(system, name, chain),
         Outcome::Bounded(depth) => {
-            return format!(
-                "no run of up to {depth} steps violates `{name}`, which is not a proof"
-            );
+            return format!("no run of up to {depth} steps {verb} `{name}`, which is not a proof");
         }
         Outcome::Unknown(doubt) => doubt,
     };
@@ -33,7 +45,7 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
             format!("it is not inductive{}{ADD_A_HELPER}", induction(protocol, system, name, cti))
         }
         Doubt::BeyondClauses => format!(
-            "no short run violates it, and the clauses that the search can state do not prove it\n{ADD_A_HELPER}"
+            "no short run {verb} it, and the clauses that the search can state do not settle it\n{ADD_A_HELPER}"
         ),
         Doubt::Refused(refusal) => {
             format!("the audit did not confirm the evidence, because {refusal}")
@@ -66,6 +78,31 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
         && system.model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
     let advice = "\nhelp: a counter of fixed width overflows after a long enough run. If it stands for a number without bound, make it a `Nat`";
     format!("`{name}` is unknown: {account}{}", if may_overflow { advice } else { "" })
+}
+
+fn explored(exploration: &Exploration, verb: &str, goal: &str) -> String {
+    let Exploration { states, gaps, limit, growth, .. } = exploration;
+    let mut text = format!("none of {states} states {verb} `{goal}`, which is not a proof");
+    text.extend(gaps.iter().map(|gap| format!("\nnote: the explorer took {gap}")));
+    text.extend(limit.iter().map(|limit| format!("\nnote: it stopped because {limit}")));
+    if !growth.is_empty() {
+        let fields = growth.iter().map(|(field, count)| format!("`{field}` ({count} values)"));
+        text +=
+            &format!("\nnote: in a sample of the states, these vary most: {}", fields.format(", "));
+    }
+    text + match limit {
+        None | Some(Limit::Mismatch(_)) => "",
+        Some(Limit::Memory(_)) => {
+            "\nhelp: use smaller `sizes`, set a `bound` on counters, or raise `memory`"
+        }
+        Some(Limit::Stopped(_)) => {
+            "\nhelp: use smaller `sizes`, set a `bound` on counters, or raise `fuel`"
+        }
+        Some(Limit::TooLarge(_)) => {
+            "\nhelp: use smaller `sizes`, set a `bound` on counters, or pin arguments of `init`"
+        }
+        Some(Limit::Integers(_)) => "\nhelp: set a `bound`, or use the default engine",
+    }
 }
 
 /// Clauses as helper invariants.
@@ -111,6 +148,9 @@ fn violation(protocol: &Protocol, system: &System, breach: &Breach) -> String {
         1 => "in 1 step".into(),
         steps => format!("in {steps} steps"),
     };
+    if model.seeks(goal) {
+        return format!("`{goal}` is reached {when}{}\n\n{run}", setting(&trace.instance));
+    }
     let constants = protocol.overrides.iter().map(|setting| format!(", with {setting}")).join("");
     format!(
         "`{goal}` is violated {when}{}\n\n{run}\n{cause}\nTo replay it, paste this into the protocol's module{constants}:\n\n{}",

@@ -38,6 +38,8 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The model and its claims in Lean, without proofs.
     pub statement: String,
+    /// The number of states that the explorer kept, if it gave a verdict without a violation.
+    pub states: Option<u64>,
     /// Whether it took a search, as opposed to checking what was written or stored.
     pub searched: bool,
     /// The CPU time of the search.
@@ -66,7 +68,7 @@ pub struct Finding {
     pub certificate: Certificate,
     /// The theorem, as a file that `lean` checks on its own.
     pub lean_file: Option<PathBuf>,
-    /// The number of actions in the run that violates it.
+    /// The number of actions in the run that violates it, or that reaches it.
     pub steps: Option<usize>,
     /// The run, the counterexample, or why the search stopped.
     pub details: String,
@@ -85,6 +87,7 @@ impl Report {
             caveats: Vec::new(),
             notes: Vec::new(),
             statement: String::new(),
+            states: None,
             searched: false,
             search_time: Duration::ZERO,
             audit_time: Duration::ZERO,
@@ -147,13 +150,13 @@ impl Report {
                     .push(format!("a certificate is missing: {}{file}", certification.reason));
             }
             let (verdict, property) =
-                (outcome.verdict(), decision.system.model.properties.get(index));
+                (decision.verdict(goal, outcome), decision.system.model.properties.get(index));
             self.findings.extend(is_reported(index).then(|| Finding {
                 property: goal.name,
                 verdict,
                 expected: expectation(property, options, verdict),
                 scope: self.scope(decision, outcome),
-                voucher: voucher(verdict, &certification),
+                voucher: voucher(verdict, outcome, &certification),
                 certificate: certification.status,
                 lean_file: certification.file,
                 steps: if let Outcome::Violated(violated) = outcome {
@@ -170,6 +173,8 @@ impl Report {
         self.notes.extend(decision.system.fragment_note());
         self.statement += if self.statement.is_empty() { "" } else { "\n" };
         self.statement += &statement.text;
+        self.states =
+            decision.exploration.as_ref().map(|exploration| exploration.states).or(self.states);
         self.searched |= decision.searched;
         self.search_time += decision.search_time;
         self.audit_time += decision.audit_time;
@@ -202,6 +207,9 @@ impl Report {
         let (fixed, sorts) = (&decision.options.sizes, decision.system.model.sorts());
         let mut parts = match outcome {
             Outcome::Violated(violated) => values::sizes(&violated.breach().trace.instance),
+            Outcome::Explored => {
+                fixed.iter().map(|(sort, size)| format!("{sort} = {size}")).collect()
+            }
             _ if fixed.is_empty() => vec!["all sizes".into()],
             _ => {
                 let others = (fixed.len() < sorts.len()).then(|| "other sorts of all sizes".into());
@@ -209,6 +217,17 @@ impl Report {
             }
         };
         parts.extend(self.protocol.overrides.iter().map(ToString::to_string));
+        parts.extend(values::pins(&decision.options.pins));
+        if let (Outcome::Explored | Outcome::Exhausted(_), Some(exploration)) =
+            (outcome, &decision.exploration)
+        {
+            parts.extend(exploration.gaps.iter().cloned());
+            parts.push(format!(
+                "{} {} states",
+                if exploration.limit.is_some() { "the first" } else { "all" },
+                exploration.states
+            ));
+        }
         if let Outcome::Bounded(depth) = outcome {
             parts.push(format!("runs of up to {depth} steps"));
         }
@@ -216,29 +235,33 @@ impl Report {
     }
 }
 
-/// An `expect` that names no property is about those that the user wrote and that are no helpers.
+/// An `expect` that names no property is about the invariants that the user wrote, less the helpers.
 /// The others may then share that verdict, unless it is `violated`.
 fn expectation(property: Option<&Property>, options: &Options, found: Verdict) -> Verdict {
     let name = property.map_or(NO_PANIC, |property| property.routine.name);
     let own = property.and_then(|property| property.options.expect.last());
     let named = options.expect.iter().rfind(|(_, named)| named.as_deref() == Some(name));
-    let is_primary = property.is_some_and(|property| !property.helper);
+    let is_primary = property.is_some_and(|property| !property.helper && !property.is_sought);
     let general = options.expect.iter().rfind(|(_, named)| named.is_none());
     let general = general
         .filter(|(verdict, _)| is_primary || (*verdict == found && found != Verdict::Violated));
     named.or(own).or(general).map_or(Verdict::Proved, |(verdict, _)| *verdict)
 }
 
-fn voucher(verdict: Verdict, Certification { status, reason, .. }: &Certification) -> String {
-    match (verdict, status) {
-        (_, Certificate::Checked) => "checked by Lean's kernel".into(),
-        (Verdict::Proved, _) => format!("only the solver vouches for it: {reason}"),
-        (Verdict::Violated, _) => {
-            format!("replayed on the compiled Rust, but not in Lean: {reason}")
+fn voucher(
+    verdict: Verdict,
+    outcome: &Outcome,
+    Certification { status, reason, .. }: &Certification,
+) -> String {
+    match outcome {
+        _ if *status == Certificate::Checked => "checked by Lean's kernel".into(),
+        _ if verdict == Verdict::Unknown => String::new(),
+        Outcome::Proved => format!("only the solver vouches for it: {reason}"),
+        Outcome::Violated(_) => format!("replayed on the compiled Rust, but not in Lean: {reason}"),
+        Outcome::Exhausted(_) | Outcome::NoUniversalInvariant(_) => {
+            "only the engine vouches for it".into()
         }
-        (Verdict::Bounded, _) => "not a proof".into(),
-        (Verdict::NoUniversalInvariant, _) => "only the engine vouches for it".into(),
-        (Verdict::Unknown, _) => String::new(),
+        _ => "not a proof".into(),
     }
 }
 
@@ -256,7 +279,11 @@ impl fmt::Display for Report {
                 writeln!(
                     f,
                     "\n{}: {}",
-                    if verdict == expected { "as expected" } else { "error" },
+                    match verdict {
+                        _ if verdict != expected => "error",
+                        Verdict::Proved => "note",
+                        _ => "as expected",
+                    },
                     details.trim_end()
                 )?;
             }

@@ -1,7 +1,10 @@
 //! Values and changes of state as text.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
-use quorate_dsl::ir::{DataKind, Instance, Routine, Ty, Value};
+use quorate_dsl::ir::{DataKind, Instance, Routine, Sort, Ty, Value};
+use quorate_dsl::options::Pins;
 
 /// For a reader, or as a Rust expression.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,13 +67,24 @@ pub fn sizes(instance: &Instance) -> Vec<String> {
 
 /// The sizes and the quorums, as the end of a sentence.
 pub fn setting(instance: &Instance) -> String {
-    let families = instance.quorums.iter().map(|(sort, family)| {
+    let parts = sizes(instance).into_iter().chain(families(&instance.quorums)).join(", ");
+    if parts.is_empty() { parts } else { format!(", with {parts}") }
+}
+
+pub fn pins(pins: &Pins) -> Vec<String> {
+    let arguments = pins
+        .arguments
+        .iter()
+        .map(|(name, (ty, value))| format!("{name} = {}", show(ty, value, Style::Plain)));
+    arguments.chain(families(&pins.families)).collect()
+}
+
+fn families(families: &BTreeMap<Sort, Vec<u64>>) -> impl Iterator<Item = String> {
+    families.iter().map(|(sort, family)| {
         let quorums =
             family.iter().map(|&bits| show(&Ty::Quorum(*sort), &Value::Quorum(bits), Style::Plain));
         format!("the quorums {}", quorums.format(", "))
-    });
-    let parts = sizes(instance).into_iter().chain(families).join(", ");
-    if parts.is_empty() { parts } else { format!(", with {parts}") }
+    })
 }
 
 pub fn call(routine: &Routine, arguments: &[Value]) -> String {

@@ -52,6 +52,25 @@ impl Lanes {
         lanes
     }
 
+    pub fn first(count: usize) -> Self {
+        Self(std::array::from_fn(|i| !u64::MAX.unbounded_shl(count.saturating_sub(64 * i) as u32)))
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize) {
+        self.0[lane / 64] |= 1 << (lane % 64);
+    }
+
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(usize)) {
+        for (i, mut word) in self.0.into_iter().enumerate() {
+            while word != 0 {
+                visit(64 * i + word.trailing_zeros() as usize);
+                word &= word - 1;
+            }
+        }
+    }
+
     pub fn random(rng: &mut Rng) -> Self {
         Self(std::array::from_fn(|_| rng.u64(..)))
     }

@@ -12,7 +12,7 @@ use quorate_dsl::ir::{Instance, Value};
 use rustc_hash::FxHashMap;
 
 pub use batch::Batch;
-pub use lanes::ones;
+pub use lanes::{Lanes, ones};
 
 use self::batch::{Plan, States};
 use self::lanes::Code;

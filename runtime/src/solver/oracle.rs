@@ -96,6 +96,11 @@ impl<'a> Oracle<'a> {
         self.ask(assumptions, &Limits::default())
     }
 
+    /// A model of the last query, which was `Sat`.
+    pub fn model(&mut self, symbols: &[Symbol]) -> Result<Structure, Stopped> {
+        self.session().structure(symbols)
+    }
+
     /// A model of the last query, which was `Sat`, in which no carrier can be made smaller.
     pub fn smallest(
         &mut self,

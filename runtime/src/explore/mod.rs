@@ -1,0 +1,262 @@
+//! The explorer, which visits every state of a finite instance.
+//!
+//! The IR becomes a circuit over the bits of a state. A field has room for the integers that it has
+//! been seen to hold, and when it needs more, the world is compiled and searched again.
+
+mod arguments;
+mod bundle;
+mod circuit;
+mod compile;
+mod crosscheck;
+mod levels;
+mod machine;
+mod packing;
+mod store;
+mod symmetry;
+mod universe;
+mod world;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use quorate_dsl::options::Options;
+
+use self::levels::{End, Levels};
+use self::machine::Machine;
+use self::packing::{Packing, Stray};
+use self::world::World;
+use crate::budget::Budget;
+use crate::lower::{Goal, NO_PANIC, Step, System};
+use crate::solver::Stopped;
+use crate::threads;
+use crate::trace::Trace;
+
+const MEMORY_MEBIBYTES: u32 = 2048;
+/// The most integers that one field has room for.
+const MAX_INTEGERS: usize = 4096;
+
+/// Why an exploration stopped early.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Limit {
+    #[error("it reached its limit of {0} MiB")]
+    Memory(usize),
+    #[error("{0} has too many cases at these sizes")]
+    TooLarge(String),
+    #[error("`{0}` takes over {MAX_INTEGERS} different integers")]
+    Integers(String),
+    #[error("its code for `{0}` differs from the model, which is a bug in Quorate")]
+    Mismatch(&'static str),
+    #[error("{0}")]
+    Stopped(Stopped),
+}
+
+/// States of which none breaks a goal.
+#[derive(Clone)]
+pub struct Exploration {
+    pub states: u64,
+    /// For each action: whether it fires in one of them.
+    pub fired: Vec<bool>,
+    /// What was left out on purpose.
+    pub gaps: Vec<String>,
+    pub limit: Option<Limit>,
+    /// If it stopped early: the fields that vary most, with how many values each had in a sample.
+    pub growth: Vec<(String, usize)>,
+}
+
+impl Exploration {
+    /// Whether they are all the reachable states, up to renaming.
+    pub fn is_complete(&self) -> bool {
+        self.states > 0 && self.gaps.is_empty() && self.limit.is_none()
+    }
+}
+
+struct Explorer<'a> {
+    system: &'a System,
+    goals: &'a [Goal],
+    options: &'a Options,
+    budget: &'a Budget<'a>,
+    cores: usize,
+    memory: usize,
+    machines: usize,
+    states: u64,
+    fired: Vec<bool>,
+    gaps: Vec<String>,
+    variety: Vec<usize>,
+    shortest: Option<(usize, Trace)>,
+}
+
+/// The error is a goal with a run that breaks it, which is a shortest unless a limit was reached.
+pub fn explore(
+    system: &System,
+    goals: &[Goal],
+    options: &Options,
+    budget: &Budget,
+) -> Result<Exploration, (usize, Trace)> {
+    let mut explorer = Explorer {
+        system,
+        goals,
+        options,
+        budget,
+        cores: options.threads.map_or_else(threads::cores, |count| count as usize),
+        memory: options.memory.unwrap_or(MEMORY_MEBIBYTES) as usize,
+        machines: 0,
+        states: 0,
+        fired: vec![false; system.actions.len()],
+        gaps: Vec::new(),
+        variety: Vec::new(),
+        shortest: None,
+    };
+    let limit = explorer.every_world().err();
+    let Explorer { states, fired, gaps, variety, shortest, .. } = explorer;
+    let fields = system.model.state.fields().iter().map(|field| field.name.clone());
+    let growth = fields
+        .zip(variety)
+        .filter(|(_, count)| *count > 1)
+        .sorted_by_key(|(_, count)| Reverse(*count))
+        .take(3)
+        .collect();
+    shortest.map_or(
+        Ok(Exploration { states, fired, gaps: gaps.into_iter().unique().collect(), limit, growth }),
+        Err,
+    )
+}
+
+impl Explorer<'_> {
+    fn every_world(&mut self) -> Result<(), Limit> {
+        let (model, pins) = (&self.system.model, &self.options.pins);
+        let is_pinned = |param: &quorate_dsl::ir::Local| {
+            !param.ty.has_integers() || pins.arguments.contains_key(&*param.name)
+        };
+        let integers = match model.init.params.iter().all(is_pinned) {
+            true => BTreeSet::new(),
+            false => self.arguments(&self.system.init, &[0].into()),
+        };
+        for instance in world::instances(self.system, pins, &mut self.gaps)? {
+            let (worlds, panic) = world::worlds(
+                model,
+                &instance,
+                pins,
+                &integers,
+                self.options.symmetry != Some(false),
+            )?;
+            if let Some(violation) =
+                self.goals.iter().position(|goal| goal.name == NO_PANIC).zip(panic)
+            {
+                self.shortest = Some(violation);
+                return Ok(());
+            }
+            worlds.iter().try_for_each(|world| self.search(world))?;
+        }
+        Ok(())
+    }
+
+    /// The integers to try in the arguments of a step.
+    fn arguments(&mut self, step: &Step, held: &BTreeSet<i128>) -> BTreeSet<i128> {
+        arguments::integers(self.system, self.budget, step, held).unwrap_or_else(|| {
+            self.gaps.push(format!("only some integers as arguments of {}", step.name));
+            match self.options.bound.map(i128::from) {
+                Some(bound) => {
+                    (-bound..=bound).take(2 * MAX_INTEGERS).chain(held.iter().copied()).collect()
+                }
+                None => self.system.signature.integers.clone(),
+            }
+        })
+    }
+
+    fn search(&mut self, world: &World) -> Result<(), Limit> {
+        let (system, fields) = (self.system, self.system.model.state.fields());
+        let initial = |field: usize| {
+            world
+                .starts
+                .keys()
+                .flat_map(|state| universe::integers(&state.as_data().1[field]))
+                .chain([0])
+                .collect()
+        };
+        let mut room: Vec<BTreeSet<i128>> = (0..fields.len()).map(initial).collect();
+        let (before, gaps) = (self.states, self.gaps.len());
+        loop {
+            let held = room.iter().flatten().copied().collect();
+            self.gaps.truncate(gaps);
+            let arguments =
+                system.actions.iter().map(|action| self.arguments(action, &held)).collect_vec();
+            let machine = Machine::new(
+                system,
+                self.goals,
+                world,
+                Packing::new(&system.model.state, world, &room)?,
+                &arguments,
+            )?;
+            self.budget.charge(20_000 + 30 * (machine.cost + machine.size()) as u64);
+
+            self.machines += 1;
+            if self.machines.is_power_of_two() {
+                crosscheck::crosscheck(system, self.goals, world, &machine)
+                    .map_err(Limit::Mismatch)?;
+            }
+
+            self.states = before;
+            let mut levels = Levels::new(&machine, world);
+            let length = self.shortest.as_ref().map_or(usize::MAX, |(_, trace)| trace.calls.len());
+            let end = levels.search(self, length);
+            self.states = before + levels.count;
+            match end.inspect_err(|_| self.variety = levels.variety())? {
+                End::Exhausted => return Ok(()),
+                End::Violation(goal, trace) => {
+                    self.shortest = (trace.calls.len() < length)
+                        .then_some((goal, trace))
+                        .or(self.shortest.take());
+                    return Ok(());
+                }
+                End::Outgrown(strays) => {
+                    for Stray { field, value, .. } in
+                        strays.into_iter().map(|stray| &machine.strays[stray])
+                    {
+                        if room[*field].len() >= MAX_INTEGERS {
+                            return Err(Limit::Integers(fields[*field].name.clone()));
+                        }
+                        universe::integers(value)
+                            .into_iter()
+                            .for_each(|n| self.widen(&mut room[*field], n));
+                    }
+                }
+            }
+        }
+    }
+
+    fn is_within_bound(&self, n: i128) -> bool {
+        self.options.bound.is_none_or(|bound| n.unsigned_abs() <= bound.into())
+    }
+
+    /// Whether a step that stores this is to be taken.
+    fn admits(&mut self, stray: &Stray) -> bool {
+        let admits = universe::integers(&stray.value).into_iter().all(|n| self.is_within_bound(n));
+        let gap = || {
+            format!(
+                "{} within {}",
+                self.system.model.state.fields()[stray.field].name,
+                self.options.bound.unwrap_or(0)
+            )
+        };
+        if !admits && !self.gaps.contains(&gap()) {
+            self.gaps.push(gap());
+        }
+        admits
+    }
+
+    /// Makes room for `n`, and for more at the same pace, so that a counter takes few restarts.
+    fn widen(&self, room: &mut BTreeSet<i128>, n: i128) {
+        let nearest =
+            room.iter().copied().min_by_key(|known| known.abs_diff(n)).expect("it has zero");
+        let pace = n.saturating_sub(nearest);
+        let behind = std::iter::successors(Some(nearest), |known| known.checked_sub(pace));
+        let count =
+            if pace == 0 { 0 } else { behind.take_while(|known| room.contains(known)).count() };
+        room.extend(
+            std::iter::successors(Some(n), |n| n.checked_add(pace))
+                .take(count)
+                .filter(|&n| self.is_within_bound(n)),
+        );
+    }
+}
