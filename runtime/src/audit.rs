@@ -1,5 +1,7 @@
 //! The only source of `proved` and `violated`. It trusts no engine and no stored result.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use itertools::Itertools;
 use quorate_dsl::ir::{Routine, Stop, Value};
 
@@ -136,18 +138,26 @@ pub fn invariant(
             .into_iter()
             .sorted_by_key(|(action, _)| *action)
             .map(|(_, group)| group)
+            .enumerate()
             .collect_vec();
-        let discharge_all = |group: &Vec<Obligation>| -> Result<Vec<_>, Refusal> {
-            solver::isolated(|| {
-                let mut solver = Z3::new(&system.signature, effort);
-                group
-                    .iter()
-                    .map(|obligation| discharge(system, &mut solver, obligation, &available))
-                    .collect()
-            })
-        };
+        // Only the first refusal is reported, so the steps after it need not be finished.
+        let first_refused = AtomicUsize::new(usize::MAX);
+        let discharge_all =
+            |(number, group): &(usize, Vec<Obligation>)| -> Result<Vec<_>, Refusal> {
+                solver::isolated(|| {
+                    let mut solver = Z3::new(&system.signature, effort);
+                    let wanted = group
+                        .iter()
+                        .take_while(|_| first_refused.load(Ordering::Relaxed) > *number);
+                    let done: Result<_, _> = wanted
+                        .map(|obligation| discharge(system, &mut solver, obligation, &available))
+                        .collect();
+                    done.inspect_err(|_| _ = first_refused.fetch_min(*number, Ordering::Relaxed))
+                })
+            };
         let done: Vec<_> =
             threads::map(&by_step, discharge_all).into_iter().flatten_ok().try_collect()?;
+
         // A guarantee of the types that a proof has leant on joins the invariant, and is proved too.
         let used = done.iter().flat_map(|obligation| &obligation.support);
         let new =

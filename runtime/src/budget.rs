@@ -14,6 +14,8 @@ const EFFORT: u32 = 5_000_000;
 /// The elementary steps in one unit of fuel, which is about half a millisecond.
 const WORK_PER_FUEL: u64 = 200_000;
 
+/// The same in one of Z3's resource units.
+pub const WORK_PER_RESOURCE: u64 = 100;
 /// A backstop for a search with the default fuel. It grows with the fuel.
 const CLOCK: Duration = Duration::from_secs(600);
 
@@ -48,6 +50,12 @@ impl<'a> Budget<'a> {
     /// The SAT solver's budget for one query.
     pub fn conflicts(&self) -> u64 {
         u64::from(self.effort / 100).max(1)
+    }
+
+    /// The same for Z3, which must not go far past the end of the fuel.
+    pub fn effort_left(&self) -> u32 {
+        let left = u64::from(self.limit.get().saturating_sub(self.spent())) * WORK_PER_FUEL;
+        u64::from(self.effort).min(left / WORK_PER_RESOURCE / 4 + 1) as u32
     }
 
     pub fn spent(&self) -> u32 {

@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use quorate_dsl::ir::{Instance, Model, Routine, Stop, Value};
+use itertools::Itertools;
+use quorate_dsl::ir::{Instance, Model, NO_PANIC, Routine, Stop, Value};
 use quorate_dsl::lang::{step, with_instance};
 
 /// A claimed run. The audit decides what it shows.
@@ -68,6 +69,40 @@ pub fn run_compiled(routine: &Routine, instance: &Instance, inputs: &[Value]) ->
 }
 
 impl Trace {
+    /// Whether its end breaks the goal, on the evaluator.
+    pub fn breaks(&self, model: &Model, goal: &str) -> bool {
+        match self.states(model) {
+            (states, Some(stop)) => {
+                goal == NO_PANIC
+                    && matches!(stop, Stop::Panicked { .. })
+                    && states.len() == self.calls.len()
+            }
+            (states, None) => model.properties.iter().any(|property| {
+                property.tail(&states).is_some_and(|last| {
+                    let result =
+                        property.holds(&self.instance, &last.iter().collect_vec()).map(Value::Bool);
+                    property.broken_goals(&result).contains(&goal)
+                })
+            }),
+        }
+    }
+
+    /// Drops the calls that it does not need in order to break the goal.
+    pub fn pruned(mut self, model: &Model, goal: &str) -> Self {
+        let mut span = self.calls.len().next_power_of_two();
+        while span > 0 {
+            for start in (0..self.calls.len()).step_by(span).rev() {
+                let mut shorter = self.clone();
+                shorter.calls.drain(start..self.calls.len().min(start + span));
+                if shorter.breaks(model, goal) {
+                    self = shorter;
+                }
+            }
+            span /= 2;
+        }
+        self
+    }
+
     /// The states on the evaluator, and why the run stopped early if it did.
     pub fn states(&self, model: &Model) -> (Vec<Value>, Option<Stop>) {
         let mut states = Vec::new();

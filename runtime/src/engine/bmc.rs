@@ -211,7 +211,10 @@ impl Search<'_> {
     /// A shortest run that breaks the goal, if one can be found, or else `trace` without idle calls.
     pub(super) fn shorten(&self, goal: usize, trace: &Trace) -> Trace {
         let (goal, signature) = (&self.goals[goal], &self.system.signature);
-        let trace = super::walks::prune(&self.system.model, goal.name, trace.clone());
+        if self.system.goals.iter().all(|own| own.name != goal.name) {
+            return trace.clone();
+        }
+        let trace = trace.clone().pruned(&self.system.model, goal.name);
         let mut unrolling = Unrolling::new(self.system, &self.transitions, self.budget);
         unrolling.oracle.cover(&signature.structure(&trace.instance, Default::default()).sizes);
         let depth = trace.calls.len().min(MAX_SHORTENING_DEPTH as usize);

@@ -7,7 +7,7 @@ use super::{Evidence, Search};
 use crate::clause::Lemma;
 use crate::logic::Term;
 use crate::lower::Form;
-use crate::solver::{Answer, Stopped};
+use crate::solver::{Answer, Rigour, Stopped};
 use crate::trace::Call;
 
 /// The budget for finding out whether one lemma is needed.
@@ -93,12 +93,12 @@ impl Search<'_> {
                 .map(move |way| (index, [hypotheses, &way].concat()))
         };
         let queries = self.goals.iter().enumerate().flat_map(breaches).collect_vec();
-        for certain in [false, true].into_iter().skip(usize::from(!self.step.guesses())) {
+        for rigour in
+            [Rigour::Guess, Rigour::Decide].into_iter().skip(usize::from(!self.step.guesses()))
+        {
             for (goal, query) in &queries {
                 self.progress.0 = *goal;
-                if (if certain { self.step.decide(query) } else { self.step.guess(query) })?
-                    == Answer::Sat
-                {
+                if rigour.ask(&mut self.step, query)? == Answer::Sat {
                     return Ok(Some((*goal, query.clone())));
                 }
             }
@@ -129,6 +129,7 @@ impl Search<'_> {
         lemmas: &[Lemma],
         conjunct: Option<&Term>,
     ) -> Result<bool, Stopped> {
+        self.budget.observer.set_activity("growing the sizes".into());
         let (hypotheses, before) = (self.hypotheses(lemmas), self.step.bounds().to_vec());
         let queries = match conjunct {
             Some(fact) => vec![
@@ -142,31 +143,46 @@ impl Search<'_> {
                 .map(|b| [&hypotheses[..], &b].concat())
                 .collect(),
         };
-        for query in queries {
-            if self.step.decide(&query) == Ok(Answer::Sat) {
-                self.step.smallest(&query, &[])?;
+        let mut has_grown = self.step.stretch(&queries)?;
+        for query in queries.iter().take_while(|_| !has_grown).collect_vec() {
+            if self.step.decide(query) == Ok(Answer::Sat) {
+                self.step.smallest(query, &[])?;
             }
         }
-        self.start.cover(self.step.bounds());
-        Ok(self.step.bounds() != before)
+        has_grown |= self.step.bounds() != before;
+        if !has_grown && self.step.approximates() {
+            self.step.approximate(false);
+            has_grown = true;
+        }
+        self.start.follow(&self.step);
+        Ok(has_grown)
     }
 
     /// The greatest part of the candidates that is inductive as long as the goals hold.
-    pub(super) fn survivors(&mut self, candidates: Vec<Lemma>) -> Result<Vec<Lemma>, Stopped> {
+    pub(super) fn survivors(
+        &mut self,
+        candidates: Vec<Lemma>,
+        rigour: Rigour,
+    ) -> Result<Vec<Lemma>, Stopped> {
+        self.budget.observer.set_activity("sifting clauses".into());
         let holds = |answer: Result<Answer, Stopped>| match answer {
             Err(Stopped::Solver(_)) => Ok(false),
             answer => Ok(answer? != Answer::Sat),
         };
         let mut alive = Vec::new();
         for lemma in candidates {
-            if holds(self.start.decide(&[self.transitions.initial.clone(), !lemma.term.clone()]))? {
+            if holds(
+                rigour
+                    .ask(&mut self.start, &[self.transitions.initial.clone(), !lemma.term.clone()]),
+            )? {
                 alive.push(lemma);
             }
         }
         loop {
             let (hypotheses, count) = (self.hypotheses(&alive), alive.len());
             for lemma in std::mem::take(&mut alive) {
-                if holds(self.step.decide(&self.escape(&hypotheses, &lemma.term)))? {
+                let query = self.escape(&hypotheses, &lemma.term);
+                if holds(rigour.ask(&mut self.step, &query))? {
                     alive.push(lemma);
                 }
             }

@@ -13,6 +13,7 @@ use quorate_dsl::options::{Certify, Engine, Options};
 
 pub use bmc::some_start;
 pub use induction::Cti;
+pub use separation::knob;
 pub use walks::Walks;
 
 use self::separation::Separation;
@@ -24,7 +25,7 @@ use crate::explore::{self, Exploration, Limit};
 use crate::logic::{Structure, Term};
 use crate::lower::{Goal, System};
 use crate::samples::Samples;
-use crate::solver::{Oracle, Stopped};
+use crate::solver::{Oracle, Rigour, Stopped};
 use crate::threads;
 use crate::trace::Trace;
 
@@ -32,6 +33,7 @@ use crate::trace::Trace;
 const DEPTH: u32 = 12;
 /// The fuel of the first turn of separation. Each later turn has twice that of the one before.
 const FIRST_TURN: u32 = 4000;
+const FIRST_WALKS: usize = 32;
 const UPDR_WALKS: usize = 48;
 
 /// The number of a goal is its position among those that the search was given.
@@ -175,19 +177,26 @@ impl<'a> Search<'a> {
         if let Some(violation) = self.violation_at_start()? {
             return Ok(violation);
         }
-        let known = self.survivors(hints.to_vec())?;
-        if let Some(proof) = known.first().and_then(|_| self.check(&known)) {
+        let is_updr = self.options.engine == Some(Engine::Updr);
+        if let Err((goal, trace)) =
+            self.samples.extend(if is_updr { UPDR_WALKS } else { FIRST_WALKS }, self.step.bounds())
+        {
+            self.searched = true;
+            return Ok(Evidence::Violation(goal, self.shorten(goal, &trace)));
+        }
+        let known =
+            self.survivors(hints.to_vec(), if is_updr { Rigour::Decide } else { Rigour::Guess })?;
+        if let Some(proof) =
+            known.first().filter(|_| known.len() < hints.len()).and_then(|_| self.check(&known))
+        {
             return Ok(proof);
         }
         self.searched = true;
-        if self.options.engine != Some(Engine::Updr) {
-            let mut exhaustive = None;
-            return self.take_turns(known, &mut exhaustive).or_else(|why| exhaustive.ok_or(why));
+        if is_updr {
+            return self.updr(known);
         }
-        match self.samples.extend(UPDR_WALKS, self.step.bounds()) {
-            Ok(()) => self.updr(known),
-            Err((goal, trace)) => Ok(Evidence::Violation(goal, self.shorten(goal, &trace))),
-        }
+        let mut exhaustive = None;
+        self.take_turns(known, &mut exhaustive).or_else(|why| exhaustive.ok_or(why))
     }
 
     /// Separation and UPDR alternate, and each starts from what the other has proved. Turns that are
@@ -221,9 +230,16 @@ impl<'a> Search<'a> {
             }
             if updr_may_help {
                 separation.forget_provisional(self);
-                let share = (turn / 4).min(self.budget.fuel.saturating_sub(self.budget.spent()));
-                let candidates = [known.clone(), std::mem::take(&mut self.progress.1)].concat();
-                known = self.budget.grant(share, || self.survivors(candidates)).unwrap_or(known);
+                // UPDR seldom helps once the goals have been seen to need `exists`.
+                let share = (turn / if separation.needs_existentials() { 32 } else { 4 })
+                    .min(self.budget.fuel.saturating_sub(self.budget.spent()));
+                let conjectures =
+                    self.progress.1.iter().filter(|lemma| lemma.formula.is_universal());
+                let candidates = conjectures.cloned().collect();
+                known = self
+                    .budget
+                    .grant(share, || self.survivors(candidates, Rigour::Decide))
+                    .unwrap_or_default();
                 match self.budget.grant(share, || self.updr(known.clone())) {
                     Ok(evidence @ (Evidence::Proof(_) | Evidence::Violation(..))) => {
                         return Ok(evidence);
@@ -231,8 +247,11 @@ impl<'a> Search<'a> {
                     Err(Stopped::Fuel(_)) => {}
                     _ => updr_may_help = false,
                 }
-                let learnt = std::mem::take(&mut self.progress.1);
-                known = self.budget.grant(share, || self.survivors(learnt)).unwrap_or(known);
+                let learnt = std::mem::replace(&mut self.progress.1, separation.conjectures());
+                known = self
+                    .budget
+                    .grant(share, || self.survivors(learnt, Rigour::Guess))
+                    .unwrap_or(known);
             }
             if let Some(evidence) =
                 exhaustive.take_if(|_| self.options.certify != Some(Certify::Require))
@@ -256,10 +275,11 @@ impl<'a> Search<'a> {
 
     /// Looks for a short run that explains the failure, and otherwise says what is known.
     fn give_up(&mut self, why: Stopped) -> Evidence {
+        self.step.approximate(false);
         let (goal, conjectures) = std::mem::take(&mut self.progress);
         // Without the goals as hypotheses, what survives is true whether or not they are.
         let assumed = std::mem::replace(&mut self.assumed, self.system.well_formed.clone());
-        let survivors = self.survivors(conjectures).unwrap_or_default();
+        let survivors = self.survivors(conjectures, Rigour::Decide).unwrap_or_default();
         self.assumed = assumed;
         let proved = audit::invariant(self.system, &[], &survivors, self.budget.effort)
             .map_or(Vec::new(), |_| survivors);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use quorate_dsl::ir::{Domain, Instance, Model, PropertyKind, Routine, Stop, Ty, Value};
+use quorate_dsl::ir::{Domain, Instance, PropertyKind, Routine, Stop, Ty, Value};
 
 use crate::lower::{NO_PANIC, System};
 use crate::trace::{Call, Ending, Trace, run_compiled};
@@ -318,34 +318,4 @@ impl<'a> Walker<'a> {
             ),
         }
     }
-}
-
-/// Drops the calls that a run does not need in order to break the goal.
-pub fn prune(model: &Model, goal: &str, mut trace: Trace) -> Trace {
-    let breaks = |trace: &Trace| match trace.states(model) {
-        (states, Some(stop)) => {
-            goal == NO_PANIC
-                && matches!(stop, Stop::Panicked { .. })
-                && states.len() == trace.calls.len()
-        }
-        (states, None) => model.properties.iter().any(|property| {
-            property.tail(&states).is_some_and(|last| {
-                let result =
-                    property.holds(&trace.instance, &last.iter().collect_vec()).map(Value::Bool);
-                property.broken_goals(&result).contains(&goal)
-            })
-        }),
-    };
-    let mut span = trace.calls.len().next_power_of_two();
-    while span > 0 {
-        for start in (0..trace.calls.len()).step_by(span).rev() {
-            let mut shorter = trace.clone();
-            shorter.calls.drain(start..trace.calls.len().min(start + span));
-            if breaks(&shorter) {
-                trace = shorter;
-            }
-        }
-        span /= 2;
-    }
-    trace
 }

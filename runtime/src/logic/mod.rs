@@ -4,8 +4,10 @@ mod build;
 mod signature;
 mod structure;
 mod term;
+mod window;
 
 pub(crate) use build::compute;
 pub use signature::{Carrier, Signature};
 pub use structure::{Structure, Tuple};
 pub use term::{Op, Symbol, Term, Type, Var};
+pub use window::Window;

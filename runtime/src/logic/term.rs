@@ -130,6 +130,17 @@ pub enum Op {
     Quantifier(Quantifier, Vec<Var>),
 }
 
+impl Op {
+    /// The truth of `Eq`, `Le` or `Lt` on two integers.
+    pub fn compares(&self, a: i128, b: i128) -> bool {
+        match self {
+            Self::Le => a <= b,
+            Self::Lt => a < b,
+            _ => a == b,
+        }
+    }
+}
+
 /// A term or a formula. Clones are cheap and share structure.
 #[derive(Clone)]
 pub struct Term(Arc<Node>);

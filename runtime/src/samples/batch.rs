@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::lanes::{Code, Lanes, Tables};
+use super::Lanes;
+use super::tables::{Code, Tables};
 use crate::clause::{Atom, Draft, Literal};
 use crate::logic::{Structure, Type};
 
-/// Each with its code, if the system has no integers.
-pub type Atoms = [(Atom, Option<Code>)];
+pub type Atoms = [(Atom, Code)];
 
 pub enum States {
     Sliced(Tables),
@@ -64,7 +64,7 @@ impl<'a> Plan<'a> {
 impl Batch {
     pub fn new(states: States, kinds: usize, provisional: bool) -> Self {
         let (mut sizes, integers, lanes) = match &states {
-            States::Sliced(tables) => (tables.sizes.clone(), 1, Lanes::ALL),
+            States::Sliced(tables) => (tables.sizes.clone(), tables.window.size(), Lanes::ALL),
             States::Listed(list) => (
                 list[0].sizes.clone(),
                 list[0].integers.len() as u32,
@@ -107,8 +107,7 @@ impl Batch {
         let ((atom, code), args) =
             (&atoms[literal.atom], literal.args.iter().map(|&var| values[var]));
         self.words.push(match &self.states {
-            States::Sliced(tables) => tables
-                .eval(code.as_ref().expect("sliced states have no integers"), &mut args.collect()),
+            States::Sliced(tables) => tables.eval(code, &mut args.collect()),
             States::Listed(list) => {
                 let mut env = atom.params.iter().map(|var| (var.clone(), 0)).collect_vec();
                 self.lookups += 10 * list.len() as u64;

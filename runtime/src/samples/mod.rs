@@ -2,6 +2,7 @@
 
 mod batch;
 mod lanes;
+mod tables;
 mod walk;
 
 use std::collections::BTreeSet;
@@ -15,7 +16,7 @@ pub use batch::Batch;
 pub use lanes::{Lanes, ones};
 
 use self::batch::{Plan, States};
-use self::lanes::Code;
+use self::tables::Code;
 use self::walk::Walker;
 use crate::budget::Budget;
 use crate::clause::{Atom, Draft, Formula, Lemma, Literal};
@@ -28,6 +29,7 @@ use crate::trace::Trace;
 const SMALL_WALKS: usize = 16;
 /// The size of a sort that only indexes constant maps, so that the entry that is wanted is there.
 const INDEX_SIZE: u32 = 8;
+const EVALUATOR_WALKS: usize = 16;
 /// The most different integers in the sets of a state that is kept.
 const MAX_INTEGERS: usize = 4;
 /// Listed states are evaluated one by one, so their batches are kept small.
@@ -37,11 +39,12 @@ pub struct Samples<'a> {
     system: &'a System,
     goals: &'a [Goal],
     budget: &'a Budget<'a>,
-    /// Absent if there are integers. The evaluator walks then.
-    walker: Option<Walker<'a>>,
+    walker: Walker<'a>,
+    /// The evaluator walks too then, as no window holds them all.
+    has_integers: bool,
     rng: Rng,
     walks: usize,
-    atoms: Vec<(Atom, Option<Code>)>,
+    atoms: Vec<(Atom, Code)>,
     numbers: FxHashMap<(Formula, Vec<usize>), usize>,
     batches: Vec<Batch>,
     tests: usize,
@@ -57,13 +60,13 @@ pub struct Refutation {
 
 impl<'a> Samples<'a> {
     pub fn new(system: &'a System, goals: &'a [Goal], budget: &'a Budget) -> Self {
-        let walker = (!system.has_integers()).then(|| Walker::new(system, goals));
         Self {
             system,
             goals,
             budget,
-            walker,
-            rng: Rng::with_seed(2),
+            walker: Walker::new(system, goals),
+            has_integers: system.has_integers(),
+            rng: Rng::with_seed(crate::engine::knob("SEED", 2)),
             walks: 0,
             atoms: Vec::new(),
             numbers: FxHashMap::default(),
@@ -74,10 +77,7 @@ impl<'a> Samples<'a> {
 
     pub fn intern(&mut self, atom: Atom) -> usize {
         *self.numbers.entry(atom.key()).or_insert_with(|| {
-            let code = self
-                .walker
-                .as_ref()
-                .map(|walker| Code::new(&atom.term, &walker.symbols, &atom.params));
+            let code = Code::new(&atom.term, &self.walker.symbols, &atom.params);
             self.atoms.push((atom, code));
             self.atoms.len() - 1
         })
@@ -97,13 +97,13 @@ impl<'a> Samples<'a> {
 
     /// Takes more walks, at sizes up to one above the bounds. The error is a run that breaks a goal.
     pub fn extend(&mut self, walks: usize, bounds: &[u32]) -> Result<(), (usize, Trace)> {
-        let Some(walker) = &mut self.walker else {
-            self.walks += walks;
-            let walks = Walks::sample(self.system, self.rng.u64(..), walks, None);
-            let breach = self.first_breach(&walks);
+        if self.has_integers {
+            let walks =
+                Walks::sample(self.system, self.rng.u64(..), walks.min(EVALUATOR_WALKS), None);
             self.list(walks.states.iter(), false);
-            return breach.map_or(Ok(()), Err);
-        };
+            self.first_breach(&walks).map_or(Ok(()), Err)?;
+        }
+        let walker = &mut self.walker;
         let indices = self.system.index_carriers();
         for _ in 0..walks {
             self.walks += 1;
@@ -123,7 +123,15 @@ impl<'a> Samples<'a> {
             let walk = walker.walk(start.clone(), seed, None);
             self.budget.charge(walk.steps as u64 * 200);
             if let Some((goal, lane)) = walk.breach {
-                return Err((goal, walker.trace(start, seed, lane)));
+                let (trace, name) = (walker.trace(start, seed, lane), self.goals[goal].name);
+                // What a window shows may not be so.
+                if !self.has_integers
+                    || self.system.goals.iter().all(|own| own.name != name)
+                    || trace.breaks(&self.system.model, name)
+                {
+                    return Err((goal, trace));
+                }
+                continue;
             }
             let kinds = self.system.kinds.len();
             self.batches.extend(
@@ -141,13 +149,14 @@ impl<'a> Samples<'a> {
         let mut itself = self.single(state);
         itself.provisional = provisional;
         self.batches.push(itself);
-        let Some(walker) = &self.walker else {
+        let walker = &self.walker;
+        if !walker.fits(state) {
             let start =
                 (system.signature.instance(state), system.state.read(&system.signature, state));
             let walks = Walks::sample(system, seed, 4, Some(&start));
             self.list(walks.states.iter(), provisional);
             return self.first_breach(&walks).is_none();
-        };
+        }
         let walk = walker.walk(walker.spread(state), seed, None);
         self.budget.charge(walk.steps as u64 * 200);
         let kinds = system.kinds.len();
@@ -165,9 +174,9 @@ impl<'a> Samples<'a> {
 
     /// A batch of one state, which is not among the samples.
     pub fn single(&self, state: &Structure) -> Batch {
-        let states = match &self.walker {
-            Some(walker) => States::Sliced(walker.spread(state)),
-            None => States::Listed(vec![self.with_own_integers(state.clone())]),
+        let states = match self.has_integers {
+            false => States::Sliced(self.walker.spread(state)),
+            true => States::Listed(vec![self.with_own_integers(state.clone())]),
         };
         Batch::new(states, self.system.kinds.len(), false)
     }
@@ -241,6 +250,10 @@ impl<'a> Samples<'a> {
         let (batch, atoms, lane) =
             (&mut self.batches[refutation.batch], &self.atoms, refutation.lane);
         (batch.sizes.clone(), move |literal, values| batch.holds(atoms, literal, values).get(lane))
+    }
+
+    pub fn excludes(&self, draft: &Draft, single: &mut Batch) -> bool {
+        single.refute(&self.atoms, &Plan::new(draft), &mut vec![0; draft.kinds.len() + 1]).is_some()
     }
 
     pub fn holds(&self, single: &mut Batch, literal: &Literal, values: &[u32]) -> bool {

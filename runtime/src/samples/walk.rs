@@ -1,12 +1,13 @@
-//! Random walks in all lanes at once, for a system without integers.
+//! Random walks in all lanes at once. A step that would leave the window of integers is not taken.
 
 use fastrand::Rng;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::lanes::{Code, Lanes, Tables};
-use crate::logic::{Op, Structure, Symbol, Term, Type, Var};
+use super::Lanes;
+use super::tables::{Code, Tables};
+use crate::logic::{Op, Structure, Symbol, Term, Type, Var, Window};
 use crate::lower::{Definition, Form, Goal, Step, System};
 use crate::solver::Finite;
 use crate::trace::{Call, Trace};
@@ -40,6 +41,7 @@ pub struct Walker<'a> {
     /// The theories, the state, and then each step's own.
     pub symbols: IndexSet<Symbol>,
     state_symbols: usize,
+    window: Window,
     init: Action,
     actions: Vec<Action>,
     /// What a state may break, by goal.
@@ -61,6 +63,7 @@ impl<'a> Walker<'a> {
     pub fn new(system: &'a System, goals: &[Goal]) -> Self {
         let symbols: IndexSet<_> =
             system.signature.symbols().cloned().chain(system.symbols()).collect();
+        let window = Window::new(&system.model).wider();
         let breaches = |form: Form| {
             let requirements = goals
                 .iter()
@@ -74,6 +77,12 @@ impl<'a> Walker<'a> {
         let compile = |step: &Step, given: Vec<Term>, breaches| {
             let params = step.params();
             let inputs = &params[..params.len() - step.definitions.len()];
+            let computed =
+                step.definitions.iter().chain(&step.updates).filter(|d| {
+                    d.value.mentions(|term| matches!(term.op, Op::Int(_) | Op::Arith(_)))
+                });
+            let fitting =
+                computed.map(|definition| window.fits(&definition.vars, &definition.value));
             let old = |next: &Symbol| {
                 step.changes.iter().find(|(_, new)| *new == next).expect("it is changed").0
             };
@@ -83,6 +92,7 @@ impl<'a> Walker<'a> {
                 .iter()
                 .cloned()
                 .chain(given)
+                .chain(fitting)
                 .sorted_by_key(|g| g.mentions(|t| matches!(t.op, Op::Quantifier(..))));
             Action {
                 inputs: inputs.iter().filter_map(|symbol| symbols.get_index_of(symbol)).collect(),
@@ -102,6 +112,7 @@ impl<'a> Walker<'a> {
         };
         Self {
             system,
+            window,
             state_symbols: system.signature.symbols().count() + system.state.leaves.len(),
             init: compile(&system.init, system.axioms().cloned().collect(), Vec::new()),
             actions: system
@@ -119,9 +130,9 @@ impl<'a> Walker<'a> {
     /// Initial states in every lane, or `None` if these sizes have none.
     pub fn start(&mut self, sizes: Vec<u32>, rng: &mut Rng) -> Option<Tables> {
         let (signature, mut tables) =
-            (&self.system.signature, Tables::new(&self.symbols, sizes.clone()));
+            (&self.system.signature, Tables::new(&self.symbols, sizes.clone(), self.window));
         // Orders and fixed elements follow the numbers, as in an instance.
-        let mut fixed = Structure::new(sizes.clone(), Vec::new());
+        let mut fixed = tables.structure();
         signature.number_elements(&mut fixed);
         signature
             .symbols()
@@ -147,7 +158,7 @@ impl<'a> Walker<'a> {
             let solver = self
                 .solvers
                 .entry(sizes.clone())
-                .or_insert_with(|| Finite::new(signature, &sizes, CONFLICTS));
+                .or_insert_with(|| Finite::new(signature, &sizes, self.window, CONFLICTS));
             let (guard, own) =
                 (Term::all(self.system.init.guards.clone()), self.system.init.params());
             for lane in (!good).iter().take(SOLVED_STARTS) {
@@ -182,9 +193,22 @@ impl<'a> Walker<'a> {
         Some(tables)
     }
 
+    /// Whether the window has room for the state.
+    pub fn fits(&self, state: &Structure) -> bool {
+        self.system.state.symbols().all(|symbol| {
+            let is_held = |(args, value): (crate::logic::Tuple, i128)| {
+                let parts = symbol.params.iter().zip(args).chain([(&symbol.result, value)]);
+                parts
+                    .filter(|(ty, _)| **ty == Type::Int)
+                    .all(|(_, n)| self.window.held().contains(&n))
+            };
+            state.entries(symbol).into_iter().all(is_held)
+        })
+    }
+
     /// One state in every lane.
     pub fn spread(&self, state: &Structure) -> Tables {
-        let mut tables = Tables::new(&self.symbols, state.sizes.clone());
+        let mut tables = Tables::new(&self.symbols, state.sizes.clone(), self.window);
         (0..self.state_symbols)
             .for_each(|index| tables.load(index, &self.symbols[index], state, Lanes::ALL));
         tables
@@ -192,7 +216,8 @@ impl<'a> Walker<'a> {
 
     fn draw(&self, tables: &mut Tables, index: usize, lanes: Lanes, rng: &mut Rng) {
         let (range, result) = (tables.range(index), self.symbols[index].result);
-        let (width, density) = (tables.size(result) as usize, rng.u8(0..5));
+        let (width, held, density) =
+            (tables.size(result) as usize, tables.held(result), rng.u8(0..5));
         for entry in tables.words[range].chunks_mut(width) {
             let [a, b, c] = [(); 3].map(|()| Lanes::random(rng));
             if result == Type::Bool {
@@ -207,7 +232,7 @@ impl<'a> Walker<'a> {
                 let part = [a, b, c].iter().zip(0..).fold(lanes, |part, (&bits, i)| {
                     part & (bits ^ Lanes::splat(choice >> i & 1 == 1))
                 });
-                let word = &mut entry[rng.usize(..width)];
+                let word = &mut entry[rng.u32(held.clone()) as usize];
                 *word = *word | part;
             }
         }
@@ -262,7 +287,7 @@ impl<'a> Walker<'a> {
                 let (symbol, first) = (&self.symbols[input], tables.range(input).start);
                 match (symbol.params.is_empty(), symbol.result) {
                     (true, Type::Bool) => tables.words[first] = Lanes::splat(rng.bool()),
-                    (true, ty) => tables.uniform[input] = Some(rng.u32(..tables.size(ty))),
+                    (true, ty) => tables.uniform[input] = Some(rng.u32(tables.held(ty))),
                     _ => self.draw(&mut tables, input, Lanes::ALL, rng),
                 }
             }
@@ -309,8 +334,7 @@ impl<'a> Walker<'a> {
         tables: &Tables,
         lane: usize,
     ) -> (Structure, Vec<quorate_dsl::ir::Value>) {
-        let (signature, mut structure) =
-            (&self.system.signature, Structure::new(tables.sizes.clone(), Vec::new()));
+        let (signature, mut structure) = (&self.system.signature, tables.structure());
         for symbol in signature.symbols().chain(&step.params()) {
             tables.store(
                 self.symbols.get_index_of(symbol).expect("it has a table"),

@@ -1,5 +1,6 @@
 //! Queries over small structures, grounded to SAT. Its `Unsat` says nothing of larger ones.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Answer, Limits, Lit, Sat, Session, Stopped};
-use crate::logic::{Op, Signature, Structure, Symbol, Term, Type, Var};
+use crate::logic::{Op, Signature, Structure, Symbol, Term, Type, Var, Window, compute};
 
 type Elements = SmallVec<[u32; 6]>;
 
@@ -25,6 +26,7 @@ enum Choice {
 pub struct Finite {
     signature: Arc<Signature>,
     sat: Sat,
+    window: Window,
     /// Whether each element exists. They form a prefix, so one encoding covers all smaller sizes.
     present: Vec<Vec<Lit>>,
     relations: FxHashMap<(Symbol, Elements), Lit>,
@@ -38,8 +40,7 @@ pub struct Finite {
 }
 
 impl Finite {
-    /// The formulas that it is given must have no integers.
-    pub fn new(signature: &Arc<Signature>, bounds: &[u32], conflicts: u64) -> Self {
+    pub fn new(signature: &Arc<Signature>, bounds: &[u32], window: Window, conflicts: u64) -> Self {
         let mut sat = Sat::new(conflicts);
         let mut present = Vec::new();
         for &bound in bounds {
@@ -53,6 +54,7 @@ impl Finite {
         let mut finite = Self {
             signature: signature.clone(),
             sat,
+            window,
             present,
             relations: FxHashMap::default(),
             functions: FxHashMap::default(),
@@ -106,12 +108,12 @@ impl Finite {
         let (all, mut wishes) = (self.signature.clone(), Vec::new());
         let whole = Structure::new(
             self.present.iter().map(|present| present.len() as u32).collect(),
-            Vec::new(),
+            self.window.held().collect(),
         );
         for symbol in all.carriers.iter().flat_map(|carrier| &carrier.member).chain(symbols) {
             let density = rng.f32();
             for tuple in whole.tuples(&symbol.params) {
-                let key = (symbol.clone(), tuple.iter().map(|&element| element as u32).collect());
+                let key = self.key(symbol, &tuple);
                 match (self.relations.get(&key), self.functions.get(&key)) {
                     (Some(holds), _) => wishes.push(holds.apply_sign(rng.f32() < density)),
                     (_, Some(Choice::OneOf(values))) => wishes.extend(rng.choice(values.iter())),
@@ -127,17 +129,32 @@ impl Finite {
         self.structure(symbols).ok()
     }
 
+    fn key(&self, symbol: &Symbol, tuple: &[i128]) -> (Symbol, Elements) {
+        let position = |(&ty, &value): (&Type, &i128)| {
+            if ty == Type::Int { self.window.position(value) } else { value as u32 }
+        };
+        (symbol.clone(), symbol.params.iter().zip(tuple).map(position).collect())
+    }
+
+    fn may_hold(&self, ty: Type, position: u32) -> bool {
+        ty != Type::Int || self.window.held().contains(&self.window.integer(position))
+    }
+
     fn elements(&self, ty: Type) -> Vec<Lit> {
         match ty {
             Type::Carrier(index) => self.present[index].clone(),
             Type::Tag { variants, .. } => vec![self.sat.constant(true); variants],
-            Type::Bool | Type::Int => unreachable!("only carriers and tags are enumerated"),
+            Type::Int => vec![self.sat.constant(true); self.window.size() as usize],
+            Type::Bool => unreachable!("a truth is a literal"),
         }
     }
 
     fn unknown(&mut self, ty: Type) -> Choice {
         let present = self.elements(ty);
-        let values = present.iter().map(|_| self.sat.fresh()).collect_vec();
+        let value = |position| {
+            if self.may_hold(ty, position) { self.sat.fresh() } else { self.sat.constant(false) }
+        };
+        let values = (0..present.len() as u32).map(value).collect_vec();
         self.sat.clause(values.iter().copied());
         values.iter().tuple_combinations().for_each(|(&a, &b)| self.sat.clause([!a, !b]));
         values.iter().zip(present).for_each(|(&value, exists)| self.sat.clause([!value, exists]));
@@ -155,6 +172,7 @@ impl Finite {
     fn arguments(&mut self, args: &[Term]) -> SmallVec<[(Elements, Lit); 1]> {
         let mut tuples: SmallVec<[(Elements, Lit); 1]> =
             smallvec![(Elements::new(), self.sat.constant(true))];
+        let never = self.sat.constant(false);
         for arg in args {
             match self.choice(arg) {
                 Choice::Known(value) => tuples.iter_mut().for_each(|(tuple, _)| tuple.push(value)),
@@ -170,6 +188,7 @@ impl Finite {
                         .iter()
                         .cartesian_product(values.iter().zip(0..))
                         .map(extend)
+                        .filter(|(_, when)| *when != never)
                         .collect();
                 }
             }
@@ -210,8 +229,58 @@ impl Finite {
                 });
                 Choice::OneOf(values.collect())
             }
-            _ => unreachable!("an atom holds only variables, tags and applications"),
+            Op::Int(_) | Op::Arith(_) => {
+                let cases = self.number(term);
+                Choice::OneOf(
+                    self.window
+                        .all()
+                        .map(|n| cases.get(&n).copied().unwrap_or(self.sat.constant(false)))
+                        .collect(),
+                )
+            }
+            _ => unreachable!("a formula is no element"),
         }
+    }
+
+    /// The values that an integer may have, which need not be in the window, each with when it does.
+    fn number(&mut self, term: &Term) -> BTreeMap<i128, Lit> {
+        match term.op {
+            Op::Int(n) => [(n, self.sat.constant(true))].into(),
+            Op::Arith(op) => {
+                let mut cases = BTreeMap::new();
+                for ((a, x), (b, y)) in self
+                    .number(&term.args[0])
+                    .into_iter()
+                    .cartesian_product(&self.number(&term.args[1]))
+                {
+                    let (when, known) = (
+                        self.sat.all([x, *y]),
+                        cases
+                            .entry(compute(op, a, *b).unwrap_or(0))
+                            .or_insert(self.sat.constant(false)),
+                    );
+                    *known = self.sat.any([*known, when]);
+                }
+                cases
+            }
+            _ => {
+                let choice = self.choice(term);
+                let cases =
+                    self.window.all().zip(0..).map(|(n, position)| (n, self.is(&choice, position)));
+                cases.filter(|(_, when)| *when != self.sat.constant(false)).collect()
+            }
+        }
+    }
+
+    fn compare(&mut self, formula: &Term) -> Lit {
+        let (left, right) = (self.number(&formula.args[0]), self.number(&formula.args[1]));
+        let way = |(a, when): (i128, Lit)| {
+            let fitting = right.iter().filter(|(b, _)| formula.op.compares(a, **b));
+            let fits = self.sat.any(fitting.map(|(_, &when)| when));
+            self.sat.all([when, fits])
+        };
+        let ways = left.into_iter().map(way).collect_vec();
+        self.sat.any(ways)
     }
 
     /// Visits each assignment of `vars`, with literals that say that one of its elements is absent.
@@ -239,6 +308,14 @@ impl Finite {
             Op::Apply(symbol) => {
                 let mut ways = SmallVec::<[Lit; 4]>::new();
                 for (tuple, when) in self.arguments(&formula.args) {
+                    if !symbol
+                        .params
+                        .iter()
+                        .zip(&tuple)
+                        .all(|(&ty, &position)| self.may_hold(ty, position))
+                    {
+                        continue;
+                    }
                     let entry = *self
                         .relations
                         .entry((symbol.clone(), tuple))
@@ -247,6 +324,7 @@ impl Finite {
                 }
                 self.sat.any(ways)
             }
+            Op::Eq | Op::Le | Op::Lt if formula.args[0].ty == Type::Int => self.compare(formula),
             Op::Eq => match (self.choice(&formula.args[0]), self.choice(&formula.args[1])) {
                 (Choice::Known(value), other) | (other, Choice::Known(value)) => {
                     self.is(&other, value)
@@ -268,7 +346,7 @@ impl Finite {
                     (Op::Implies, &[a, b]) => self.sat.any([!a, b]),
                     (Op::Iff, &[a, b]) => self.sat.ite(a, b, !b),
                     (Op::Ite, &[c, a, b]) => self.sat.ite(c, a, b),
-                    _ => unreachable!("the formula has no integers"),
+                    _ => unreachable!("it is a connective"),
                 }
             }
         }
@@ -399,15 +477,22 @@ impl Session for Finite {
         let size = |present: &Vec<Lit>| {
             present.iter().filter(|&&exists| self.sat.value(exists)).count() as u32
         };
-        let mut structure = Structure::new(self.present.iter().map(size).collect(), Vec::new());
+        let mut structure =
+            Structure::new(self.present.iter().map(size).collect(), self.window.held().collect());
         for symbol in self.signature.symbols().chain(symbols) {
             for tuple in structure.tuples(&symbol.params) {
-                let key = (symbol.clone(), tuple.iter().map(|&element| element as u32).collect());
+                let key = self.key(symbol, &tuple);
                 let value = match (self.relations.get(&key), self.functions.get(&key)) {
                     (Some(&holds), _) => self.sat.value(holds).into(),
                     (_, Some(Choice::Known(value))) => (*value).into(),
                     (_, Some(Choice::OneOf(values))) => {
-                        values.iter().take_while(|&&v| !self.sat.value(v)).count() as i128
+                        let position =
+                            values.iter().take_while(|&&v| !self.sat.value(v)).count() as u32;
+                        if symbol.result == Type::Int {
+                            self.window.integer(position)
+                        } else {
+                            position.into()
+                        }
                     }
                     _ => 0,
                 };

@@ -6,7 +6,7 @@ mod sat;
 mod z3;
 
 pub use finite::Finite;
-pub use oracle::Oracle;
+pub use oracle::{Oracle, Rigour};
 pub use sat::{Lit, Sat};
 pub use z3::{Z3, check_version, isolated};
 

@@ -15,6 +15,7 @@ use z3::{Config, Context, FuncDecl, Model, Params, SatResult, Solver, Sort, Stat
 
 use super::{Answer, Limits, Session, Stopped};
 use crate::Error;
+use crate::budget::WORK_PER_RESOURCE;
 use crate::logic::{Op, Signature, Structure, Symbol, Term, Type, Var};
 
 /// Only a backstop: the budget is counted in resource units.
@@ -49,7 +50,7 @@ pub fn isolated<R: Send + Sync>(work: impl FnOnce() -> R + Send + Sync) -> R {
 
 pub struct Z3 {
     signature: Arc<Signature>,
-    effort: u32,
+    pub effort: u32,
     carriers: Vec<Sort>,
     enums: Vec<(Sort, Vec<FuncDecl>)>,
     symbols: IndexMap<Symbol, FuncDecl>,
@@ -206,6 +207,7 @@ impl Z3 {
         params.set_u32("rlimit", self.effort.saturating_mul(1 << attempt).max(1));
         params.set_u32("timeout", TIMEOUT_MILLISECONDS);
         params.set_u32("random_seed", attempt);
+
         self.solver.set_params(&params);
         no_error()?;
         let selectors = (0..tracked.len()).map(|i| Bool::new_const(format!("a{i}"))).collect_vec();
@@ -272,7 +274,7 @@ impl Session for Z3 {
             Some(StatisticsValue::Double(count)) => count as u64,
             None => 0,
         };
-        200_000 + 100 * count.saturating_sub(COUNTED.replace(count))
+        200_000 + WORK_PER_RESOURCE * count.saturating_sub(COUNTED.replace(count))
     }
 
     fn check(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped> {

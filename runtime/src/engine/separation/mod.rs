@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use self::separator::{Caps, Separator, Target};
-use super::{Evidence, Search};
+use super::{Evidence, FIRST_WALKS, Search};
 use crate::audit::Refusal;
 use crate::clause::{Draft, Formula, Lemma};
 use crate::logic::{Structure, Symbol, Term};
@@ -29,7 +29,7 @@ const NARROW_COST: u32 = 14;
 const WIDE_PENALTY: u32 = 6;
 /// The work that one separation may take at the first cost. It grows with the cost.
 const ALLOWANCE: u64 = 10_000_000;
-const FIRST_WALKS: usize = 32;
+
 const MAX_WALKS: usize = 400;
 
 /// A way to break a goal, or a lemma, by number.
@@ -58,6 +58,8 @@ pub struct Separation<'a> {
     conjectured: usize,
     /// For each claim that is proved at small sizes: the lemmas that it took.
     supports: BTreeMap<Claim, Vec<usize>>,
+    /// The supports from before the sizes last grew, which most often still do.
+    former_supports: BTreeMap<Claim, Vec<usize>>,
     /// Lemmas that the solver could not handle.
     banned: FxHashSet<Formula>,
     symbols: Vec<Symbol>,
@@ -66,6 +68,8 @@ pub struct Separation<'a> {
 impl<'a> Separation<'a> {
     pub fn new(search: &mut Search<'a>) -> Self {
         let system = search.system;
+        search.step.approximate(true);
+        search.start.follow(&search.step);
         let breaches = |(index, goal)| {
             search.transitions.breaches(goal).into_iter().map(move |query| (index, query))
         };
@@ -77,6 +81,7 @@ impl<'a> Separation<'a> {
             live: BTreeMap::new(),
             conjectured: 0,
             supports: BTreeMap::new(),
+            former_supports: BTreeMap::new(),
             banned: FxHashSet::default(),
             symbols: system
                 .state
@@ -101,6 +106,10 @@ impl<'a> Separation<'a> {
 
     pub fn conjectures(&self) -> Vec<Lemma> {
         self.live.values().map(|conjecture| conjecture.lemma.clone()).collect()
+    }
+
+    pub fn needs_existentials(&self) -> bool {
+        self.needed().iter().any(|claim| matches!(claim, Claim::Lemma(id) if !self.live[id].lemma.formula.is_universal()))
     }
 
     pub fn forget_provisional(&mut self, search: &mut Search) {
@@ -131,7 +140,8 @@ impl<'a> Separation<'a> {
                 self.live.len()
             ));
             // Samples are cheap next to a long search, so they keep up with it.
-            let walks = (FIRST_WALKS + search.budget.spent() as usize / 8).min(MAX_WALKS);
+            let walks = (FIRST_WALKS + search.budget.spent() as usize / knob("WD", 8) as usize)
+                .min(knob("MW", MAX_WALKS as u64) as usize);
             if 2 * search.samples.walks() <= walks
                 && let Some(violation) = self.sample(search, walks - search.samples.walks())
             {
@@ -160,6 +170,7 @@ impl<'a> Separation<'a> {
     }
 
     fn sample(&mut self, search: &mut Search, walks: usize) -> Option<Evidence> {
+        search.budget.observer.set_activity("sampling".into());
         let outcome = search.samples.extend(walks, search.step.bounds());
         self.purge(search);
         outcome.err().map(|(goal, trace)| Evidence::Violation(goal, search.shorten(goal, &trace)))
@@ -209,6 +220,15 @@ impl<'a> Separation<'a> {
             }
             Claim::Lemma(_) => {}
         }
+        if let Some(former) = self
+            .former_supports
+            .remove(&claim)
+            .filter(|ids| ids.iter().all(|id| self.live.contains_key(id)))
+            && search.step.guess(&self.query(search, claim, &former))? != Answer::Sat
+        {
+            self.supports.insert(claim, former);
+            return Ok(());
+        }
         let live = self.live.keys().copied().collect_vec();
         let query = self.query(search, claim, &live);
         let Answer::Unsat(core) = search.step.guess(&query)? else {
@@ -250,10 +270,17 @@ impl<'a> Separation<'a> {
         claim: Claim,
         step: Structure,
     ) -> Result<(), Stopped> {
-        if let Some((draft, cost)) = self.separate(search, &step)? {
+        let found = self.separate(search, &step)?;
+        let is_excluded = !found.is_empty();
+        for (draft, cost) in found {
             let lemma = search.samples.lemma(&draft);
-            search.budget.observer.event("lemma", || json!({ "cost": cost, "lemma": lemma.rust }));
+            search.budget.observer.event(
+                "lemma",
+                || json!({ "cost": cost, "lemma": lemma.rust, "fuel": search.budget.spent() }),
+            );
             self.add(Conjecture { lemma, draft: Some(draft), cost, holds_initially: false });
+        }
+        if is_excluded {
             return Ok(());
         }
         let mut next = step.clone();
@@ -275,7 +302,7 @@ impl<'a> Separation<'a> {
         &mut self,
         search: &mut Search<'a>,
         state: &Structure,
-    ) -> Result<Option<(Draft, u32)>, Stopped> {
+    ) -> Result<Vec<(Draft, u32)>, Stopped> {
         let (budget, samples) = (search.budget, &mut search.samples);
         let room = self.cost.saturating_sub(NARROW_COST).div_ceil(4) as usize;
         let caps = Caps {
@@ -292,7 +319,7 @@ impl<'a> Separation<'a> {
         if self.cost > NARROW_COST && self.wide.is_none() {
             self.wide = Some(Separator::new(search.system, samples, true));
         }
-        let granted = ALLOWANCE << ((self.cost - FIRST_COST) / 2).min(6);
+        let granted = (knob("AL", 1) * ALLOWANCE) << ((self.cost - FIRST_COST) / 2).min(6);
         let separators = [(&mut self.narrow, 0)]
             .into_iter()
             .chain(self.wide.iter_mut().map(|wide| (wide, WIDE_PENALTY)));
@@ -302,6 +329,30 @@ impl<'a> Separation<'a> {
             })
             .collect_vec();
         for cost in 1..=self.cost {
+            // A lemma that is nearly right says more of the next one than its cost does.
+            let discount = knob("DISC", 5) as u32;
+            let is_due = |known: &&Conjecture| {
+                (known.cost + 1).saturating_sub(discount).max(1) == cost && discount > 0
+            };
+            let (separator, _, target, _) = &mut searches[0];
+            let mut stronger = Vec::new();
+            for known in self.live.values().filter(is_due) {
+                let drafts = known
+                    .draft
+                    .iter()
+                    .flat_map(|draft| separator.strengthen(samples, target, draft))
+                    .collect_vec();
+                stronger.extend(
+                    drafts
+                        .into_iter()
+                        .filter(|draft| is_usable(samples, draft))
+                        .map(|draft| (draft, known.cost + 1)),
+                );
+            }
+            if !stronger.is_empty() {
+                return Ok(stronger);
+            }
+
             for (separator, penalty, target, allowance) in
                 searches.iter_mut().filter(|(_, penalty, _, left)| cost > *penalty && *left > 0)
             {
@@ -316,11 +367,12 @@ impl<'a> Separation<'a> {
                 budget.charge(before - *allowance);
                 budget.check()?;
                 if let Some(draft) = found {
-                    return Ok(Some((draft, cost)));
+                    return Ok(vec![(draft, cost)]);
                 }
             }
         }
-        Ok(None)
+        budget.observer.event("stuck", || json!({"fuel": budget.spent(), "lemma": format!("{:?} {:?}", state.sizes, searches.iter().map(|s| s.3).collect_vec())}));
+        Ok(Vec::new())
     }
 
     /// Drops the lemmas that the samples refute.
@@ -369,10 +421,10 @@ impl<'a> Separation<'a> {
             Err(Refusal::Undecided(why, conjunct)) => (conjunct, why),
             Err(Refusal::NotInductive(_, conjunct)) => {
                 if search.grow(&lemmas, conjunct.as_ref())? {
-                    self.supports.clear();
-                    self.live.values_mut().for_each(|conjecture| {
-                        conjecture.holds_initially = conjecture.draft.is_none()
-                    });
+                    self.former_supports.append(&mut self.supports);
+                    self.live
+                        .values_mut()
+                        .for_each(|conjecture| conjecture.holds_initially = false);
                     return Ok(self.sample(search, FIRST_WALKS));
                 }
                 (conjunct, Stopped::Solver("it takes more elements than are practical".into()))
@@ -388,4 +440,8 @@ impl<'a> Separation<'a> {
         self.supports.retain(|claim, _| needed.contains(claim));
         self.ban(search, culprit).map(|()| None).ok_or(doubt)
     }
+}
+
+pub fn knob(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

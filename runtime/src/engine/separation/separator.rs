@@ -60,6 +60,40 @@ impl<'a> Separator<'a> {
             .for_each(|template| template.rows.retain(|row| !row.provisional));
     }
 
+    /// Each way to add a literal to the cube of a lemma that leaves it true on the samples, and makes it
+    /// false on the target.
+    pub fn strengthen(
+        &self,
+        samples: &mut Samples,
+        target: &mut Target,
+        draft: &Draft,
+    ) -> Vec<Draft> {
+        let Some(((kind, cube), template)) =
+            draft.cube.as_ref().zip(self.templates.get(&draft.kinds))
+        else {
+            return Vec::new();
+        };
+        let literals = template
+            .spaces
+            .iter()
+            .filter(|space| space.kind == *kind)
+            .flat_map(|space| &space.literals);
+        let stronger = literals.map(|literal| {
+            let cube = cube
+                .iter()
+                .chain([literal])
+                .cloned()
+                .sorted_by_key(|l| (!l.sign, l.atom, l.args.clone()))
+                .collect();
+            Draft { cube: Some((*kind, cube)), ..draft.clone() }
+        });
+        stronger
+            .filter(|draft| {
+                samples.excludes(draft, &mut target.state) && samples.refute(draft).is_none()
+            })
+            .collect()
+    }
+
     /// A lemma of this cost. Each variable costs 1, and a cube 1 more than its literals.
     pub fn separate(
         &mut self,

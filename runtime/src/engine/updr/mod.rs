@@ -14,7 +14,7 @@ use self::diagram::{Diagrams, Literal};
 use super::{Evidence, Search};
 use crate::clause::Lemma;
 use crate::logic::{Structure, Symbol, Term};
-use crate::solver::{Answer, Oracle, Stopped};
+use crate::solver::{Answer, Rigour, Stopped};
 
 const FRAMES: u32 = 40;
 
@@ -25,19 +25,6 @@ struct Updr<'s, 'a> {
     /// Each clause with the last frame that it is in.
     clauses: Vec<(Lemma, u32)>,
     last: u32,
-}
-
-/// Which sizes a query has to cover.
-#[derive(Clone, Copy, PartialEq)]
-enum Rigour {
-    Guess,
-    Decide,
-}
-
-impl Rigour {
-    fn ask(self, oracle: &mut Oracle, query: &[Term]) -> Result<Answer, Stopped> {
-        if self == Self::Guess { oracle.guess(query) } else { oracle.decide(query) }
-    }
 }
 
 /// What stands between a cube and a clause that denies it.
