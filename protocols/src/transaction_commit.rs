@@ -39,7 +39,12 @@ pub mod transaction_commit {
     impl Transaction {
         #[init]
         pub fn new() -> Self {
-            Self { managers: Map::from_fn(|_| Phase::Working), ready: Set::new(), decision: None, sent: Set::new() }
+            Self {
+                managers: Map::from_fn(|_| Phase::Working),
+                ready: Set::new(),
+                decision: None,
+                sent: Set::new(),
+            }
         }
 
         #[action]

@@ -161,6 +161,37 @@ pub mod vertical_paxos {
             exists(|n: Node| self.members.contains(&(n, q)) && self.accepted.contains(&(n, r, v)))
         }
 
+        /// Whether each quorum of the round has a member that has left it without accepting `v`.
+        fn cannot_choose(&self, r: Round, v: Value) -> bool {
+            forall(|c: Config, q: Group| {
+                implies!(
+                    self.configs.contains(&(r, c)) && self.quorums.contains(&(q, c)),
+                    exists(|n: Node| self.members.contains(&(n, q))
+                        && self.closed.contains(&(n, r))
+                        && !self.accepted.contains(&(n, r, v)))
+                )
+            })
+        }
+
+        /// No earlier round can choose a value that differs from an offer.
+        #[invariant(helper)]
+        pub fn offers_are_safe(&self) -> bool {
+            forall(|r: Round, s: Round, v: Value, w: Value| {
+                implies!(s < r && self.offers.contains(&(r, v)) && v != w, self.cannot_choose(s, w))
+            })
+        }
+
+        /// A round before a complete one can choose only what that one has learned.
+        #[invariant(helper)]
+        pub fn complete_rounds_cover_the_past(&self) -> bool {
+            forall(|r: Round, s: Round, w: Value| {
+                implies!(
+                    s < r && self.complete.contains(&r) && !self.learned.contains(&(r, w)),
+                    self.cannot_choose(s, w)
+                )
+            })
+        }
+
         #[invariant]
         pub fn agreement(&self) -> bool {
             self.learned.iter().all(|(_, v)| self.learned.iter().all(|(_, w)| v == w))

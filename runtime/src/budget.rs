@@ -11,7 +11,7 @@ use crate::solver::Stopped;
 const FUEL: u32 = 200_000;
 const EFFORT: u32 = 5_000_000;
 
-/// The elementary steps in one unit of fuel, which is about half a millisecond.
+/// The elementary steps in one unit of fuel, which is about a millisecond.
 const WORK_PER_FUEL: u64 = 200_000;
 
 /// The same in one of Z3's resource units.

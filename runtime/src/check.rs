@@ -61,7 +61,7 @@ impl Check {
         certify: Certify;
         /// Does without a certificate, even where one is required, for this reason.
         no_certificate: &str;
-        /// The budget of a search, in units of work of about half a millisecond.
+        /// The budget of a search, in units of work of about a millisecond.
         fuel: u32;
         /// The most frames of UPDR.
         frames: u32;

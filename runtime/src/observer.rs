@@ -73,16 +73,6 @@ impl Observer {
     }
 
     pub fn set_activity(&self, activity: String) {
-        if crate::engine::knob("TL", 0) == 1 {
-            let mut last = self.activity.lock().unwrap();
-            if last.get(..4) != activity.get(..4) {
-                eprintln!(
-                    "{:.2} {activity}",
-                    cpu_time::ProcessTime::now().as_duration().as_secs_f64()
-                );
-            }
-            last.clear();
-        }
         *self.activity.lock().expect("no thread panics with the lock") = activity;
     }
 

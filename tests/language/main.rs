@@ -6,6 +6,8 @@
 mod collections;
 mod control;
 mod data;
+mod explored;
+mod goals;
 mod integers;
 mod names;
 mod native;

@@ -13,7 +13,7 @@ use quorate_dsl::options::{Certify, Engine, Options};
 
 pub use bmc::some_start;
 pub use induction::Cti;
-pub use separation::knob;
+
 pub use walks::Walks;
 
 use self::separation::Separation;
@@ -225,7 +225,8 @@ impl<'a> Search<'a> {
             self.progress.1 = separation.conjectures();
             match outcome {
                 Ok(Some(evidence)) => return Ok(evidence),
-                Err(Stopped::Solver(_)) if updr_may_help => {}
+                Err(Stopped::Solver(_) | Stopped::Language)
+                    if updr_may_help || explorer_may_help => {}
                 other => drop(other?),
             }
             if updr_may_help {

@@ -41,7 +41,7 @@ impl Statement<'_> {
             if self.system.model.seeks(goal.name) {
                 put!(
                     text,
-                    "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun ⟨ω, s, ρ, η⟩ => ({proof} : ∀ [World] (s : State), Reachable s → ¬ Property.{name} s) s ρ η\n"
+                    "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun ⟨ω, s, ρ, η⟩ => ({proof} : ∀ (_ : World) (s : State), Reachable s → ¬ Property.{name} s) ω s ρ η\n"
                 );
             } else {
                 put!(text, "\ntheorem Theorem.{name} : Claim.{name} :=\n  {proof}\n");

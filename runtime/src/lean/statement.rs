@@ -37,7 +37,11 @@ pub struct Statement<'a> {
 impl<'a> Statement<'a> {
     pub fn new(system: &'a System) -> Self {
         let model = &system.model;
+        // Inside the declaration of a function, its name would hide a type's.
         let mut names = Names::default();
+        let carriers = system.signature.carriers.iter().map(|carrier| &*carrier.name);
+        let types = carriers.chain(system.signature.enums.iter().map(|data| data.name));
+        types.for_each(|name| drop(names.fresh(name)));
         let functions = model.routines().map(|routine| routine.name).chain([NO_PANIC]).unique();
         let functions = functions.map(|name| (name, names.fresh(name))).collect_vec();
         let mut statement = Self {
@@ -205,6 +209,8 @@ impl<'a> Statement<'a> {
     /// A printer that knows a step's own symbols, with their binders and their names as arguments.
     pub(super) fn within(&self, step: &Step) -> (Printer, String, String) {
         let mut printer = self.printer.clone();
+        // In a structure, its own name hides a parameter's.
+        printer.names.fresh(step.name);
         let mut named = Vec::new();
         for symbol in step.params() {
             let name =

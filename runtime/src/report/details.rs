@@ -68,10 +68,11 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
                 Stopped::Solver(_) => "effort",
                 Stopped::Frames(_) => "frames",
                 Stopped::Fuel(_) | Stopped::Clock(_) | Stopped::Cancelled => "fuel",
+                Stopped::Language => "",
             };
-            format!(
-                "the search stopped because {why}\n{clauses}{obstacle}{ADD_A_HELPER}, or raise `{option}`"
-            )
+            let option =
+                if option.is_empty() { String::new() } else { format!(", or raise `{option}`") };
+            format!("the search stopped because {why}\n{clauses}{obstacle}{ADD_A_HELPER}{option}")
         }
     };
     let may_overflow = name == NO_PANIC

@@ -66,7 +66,7 @@ impl<'a> Samples<'a> {
             budget,
             walker: Walker::new(system, goals),
             has_integers: system.has_integers(),
-            rng: Rng::with_seed(crate::engine::knob("SEED", 2)),
+            rng: Rng::with_seed(2),
             walks: 0,
             atoms: Vec::new(),
             numbers: FxHashMap::default(),

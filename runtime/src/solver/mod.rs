@@ -23,6 +23,8 @@ pub enum Stopped {
     Frames(u32),
     #[error("it ran for {0} seconds")]
     Clock(u64),
+    #[error("no lemma that it can state rules out a counterexample to induction")]
+    Language,
     #[error("it was cancelled")]
     Cancelled,
 }

@@ -23,10 +23,15 @@ use crate::samples::Samples;
 use crate::solver::{Answer, Stopped};
 
 const FIRST_COST: u32 = 6;
+/// No fuel would finish a search at this cost, unless the language has nothing more to offer.
+const LAST_COST: u32 = 40;
 /// Above this cost the wide language is tried too, and the caps start to rise.
 const NARROW_COST: u32 = 14;
 /// What a lemma of the wide language counts as costing, beyond its own cost.
 const WIDE_PENALTY: u32 = 6;
+/// A lemma that is nearly right says more of the next one than cost does. So one with a longer cube
+/// is tried as if it cost this much less.
+const DISCOUNT: u32 = 5;
 /// The work that one separation may take at the first cost. It grows with the cost.
 const ALLOWANCE: u64 = 10_000_000;
 
@@ -140,8 +145,7 @@ impl<'a> Separation<'a> {
                 self.live.len()
             ));
             // Samples are cheap next to a long search, so they keep up with it.
-            let walks = (FIRST_WALKS + search.budget.spent() as usize / knob("WD", 8) as usize)
-                .min(knob("MW", MAX_WALKS as u64) as usize);
+            let walks = (FIRST_WALKS + search.budget.spent() as usize / 8).min(MAX_WALKS);
             if 2 * search.samples.walks() <= walks
                 && let Some(violation) = self.sample(search, walks - search.samples.walks())
             {
@@ -274,10 +278,7 @@ impl<'a> Separation<'a> {
         let is_excluded = !found.is_empty();
         for (draft, cost) in found {
             let lemma = search.samples.lemma(&draft);
-            search.budget.observer.event(
-                "lemma",
-                || json!({ "cost": cost, "lemma": lemma.rust, "fuel": search.budget.spent() }),
-            );
+            search.budget.observer.event("lemma", || json!({ "cost": cost, "lemma": lemma.rust }));
             self.add(Conjecture { lemma, draft: Some(draft), cost, holds_initially: false });
         }
         if is_excluded {
@@ -293,6 +294,9 @@ impl<'a> Separation<'a> {
             return Ok(());
         }
         self.forget_provisional(search);
+        if self.cost >= LAST_COST {
+            return Err(Stopped::Language);
+        }
         self.cost += 2;
         search.budget.observer.event("widen", || json!({ "cost": self.cost }));
         Ok(())
@@ -319,7 +323,7 @@ impl<'a> Separation<'a> {
         if self.cost > NARROW_COST && self.wide.is_none() {
             self.wide = Some(Separator::new(search.system, samples, true));
         }
-        let granted = (knob("AL", 1) * ALLOWANCE) << ((self.cost - FIRST_COST) / 2).min(6);
+        let granted = ALLOWANCE << ((self.cost - FIRST_COST) / 2).min(6);
         let separators = [(&mut self.narrow, 0)]
             .into_iter()
             .chain(self.wide.iter_mut().map(|wide| (wide, WIDE_PENALTY)));
@@ -329,11 +333,8 @@ impl<'a> Separation<'a> {
             })
             .collect_vec();
         for cost in 1..=self.cost {
-            // A lemma that is nearly right says more of the next one than its cost does.
-            let discount = knob("DISC", 5) as u32;
-            let is_due = |known: &&Conjecture| {
-                (known.cost + 1).saturating_sub(discount).max(1) == cost && discount > 0
-            };
+            let is_due =
+                |known: &&Conjecture| (known.cost + 1).saturating_sub(DISCOUNT).max(1) == cost;
             let (separator, _, target, _) = &mut searches[0];
             let mut stronger = Vec::new();
             for known in self.live.values().filter(is_due) {
@@ -371,7 +372,6 @@ impl<'a> Separation<'a> {
                 }
             }
         }
-        budget.observer.event("stuck", || json!({"fuel": budget.spent(), "lemma": format!("{:?} {:?}", state.sizes, searches.iter().map(|s| s.3).collect_vec())}));
         Ok(Vec::new())
     }
 
@@ -440,8 +440,4 @@ impl<'a> Separation<'a> {
         self.supports.retain(|claim, _| needed.contains(claim));
         self.ban(search, culprit).map(|()| None).ok_or(doubt)
     }
-}
-
-pub fn knob(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

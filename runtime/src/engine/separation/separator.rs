@@ -119,6 +119,7 @@ impl<'a> Separator<'a> {
             };
             for kinds in kinds.iter().copied().combinations_with_replacement(variables).filter(fits)
             {
+                *allowance = allowance.saturating_sub(100);
                 let is_integer = |kind: usize| matches!(self.system.kinds[kind], Ty::Int(_));
                 let template = self.templates.entry(kinds.clone()).or_insert_with(|| {
                     let template = Template::new(
