@@ -7,16 +7,18 @@ pub use quorate_dsl::lang::{
 pub use quorate_dsl::options::{Certify, Engine, Generalizer, Verdict};
 pub use quorate_dsl::registry::{Protocol, protocols};
 pub use quorate_dsl::{implies, require};
-pub use quorate_macros::{action, check, data, init, invariant, protocol, reachable, sort, state};
+pub use quorate_macros::{
+    action, check, data, init, invariant, lemma, protocol, reachable, sort, spec, state,
+};
 #[cfg(feature = "runtime")]
-pub use quorate_runtime::{Certificate, Check, Error, Finding, Report};
+pub use quorate_runtime::{Certificate, Check, Closer, Error, Finding, ProofGoal, Report};
 
 /// Everything that a model needs.
 pub mod prelude {
     pub use crate::{
         Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, action, check, data,
-        exists, forall, implies, init, invariant, protocol, reachable, require, sort, state,
-        with_sizes,
+        exists, forall, implies, init, invariant, lemma, protocol, reachable, require, sort, spec,
+        state, with_sizes,
     };
 }
 

@@ -1,7 +1,9 @@
 //! A new user's first hour: a crate outside the checkout, one dependency line, no variables.
 
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 use std::{env, fs};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
@@ -122,6 +124,58 @@ fn a_fresh_crate_proves_breaks_and_replays() {
     );
     user.test("replay_mutex", &[], false, &["assertion failed: state.mutex()"]);
 
+    a_second_run_does_nothing(&user);
+
     user.depend(", default-features = false");
     user.test("ring", &[], false, &["runtime is not linked", "[dev-dependencies]"]);
+}
+
+/// Every file under a folder, with the time of its last change.
+fn files(folder: &Path) -> Vec<(PathBuf, SystemTime)> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        found.push((entry.path(), entry.metadata().unwrap().modified().unwrap()));
+        found.extend(entry.path().is_dir().then(|| files(&entry.path())).into_iter().flatten());
+    }
+    found
+}
+
+/// With a spec, a tactic, a stub and a proof of the user's, it starts no Lean and writes no file.
+fn a_second_run_does_nothing(user: &User) {
+    const PROOF: &str = "proofs/Proofs/SharedDivisor/tick_divides_in_hear.lean";
+    let lemmas = "#[spec(decreases = n)] pub fn count(n: Nat) -> Nat { if n == 0 { 0 } else { count(n - 1) + 1 } }
+        #[lemma(effort = 1)] fn by_a_tactic(a: Int) -> bool { a + a == 2 * a }
+        #[lemma(effort = 1, automation = false, expect = unknown)] fn left_open(a: Int) -> bool { a + a == 2 * a }";
+    let library = user.read("src/lib.rs");
+    user.write(
+        "src/lib.rs",
+        &format!("{}{lemmas}", include_str!("../protocols/src/shared_divisor.rs")),
+    );
+    user.write(
+        PROOF,
+        &fs::read_to_string(Path::new(CHECKOUT).join("protocols").join(PROOF)).unwrap(),
+    );
+    let [spy, calls, cache] = ["lean", "calls", "cache"].map(|name| user.0.path().join(name));
+    user.write(
+        "lean",
+        &format!(
+            "#!/bin/sh\necho >> {calls:?}\nexec {:?} \"$@\"\n",
+            quorate_runtime::install_lean().unwrap()
+        ),
+    );
+    fs::set_permissions(&spy, fs::Permissions::from_mode(0o755)).unwrap();
+
+    let variables =
+        [("QUORATE_LEAN", spy.to_str().unwrap()), ("QUORATE_CACHE", cache.to_str().unwrap())];
+    let phrases = [
+        "tick_divides proved (all sizes; checked",
+        "by_a_tactic proved (all arguments; checked",
+        "left_open unknown",
+    ];
+    user.test("", &variables, true, &phrases);
+    assert!(user.read("proofs/Proofs/LeftOpen/left_open.lean").contains("sorry"));
+    let before = files(user.0.path());
+    user.test("", &variables, true, &phrases);
+    assert_eq!(files(user.0.path()), before);
+    user.write("src/lib.rs", &library);
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::ir::{Sort, Ty, Value};
+use crate::registry::Protocol;
 
 /// The options of `#[protocol(…)]`, `#[check(…)]` and `#[invariant(…)]`. `None` is the default.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +31,10 @@ pub struct Options {
     pub threads: Option<u32>,
     pub symmetry: Option<bool>,
     pub pins: Pins,
+    pub uses: Vec<&'static Protocol>,
+    pub automation: Option<bool>,
+    pub goal_seconds: Option<u32>,
+    pub export: Option<String>,
 }
 
 /// What an exploration takes as given.
@@ -66,6 +71,10 @@ impl Options {
             helpers: self.helpers.or(base.helpers),
             verbose: self.verbose.or(base.verbose),
             log: self.log.clone().or(base.log.clone()),
+            uses: [&base.uses[..], &self.uses].concat(),
+            automation: self.automation.or(base.automation),
+            goal_seconds: self.goal_seconds.or(base.goal_seconds),
+            export: self.export.clone().or(base.export.clone()),
             bound: self.bound.or(base.bound),
             memory: self.memory.or(base.memory),
             threads: self.threads.or(base.threads),

@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 use crate::ir::{DataTy, Ty, Value};
 use crate::lang::{Data, FixedWidth, Iter, Map, Ordered, Set};
-use crate::syntax::{Constructor, Syntax};
+use crate::options::Options;
+use crate::registry::Protocol;
+use crate::syntax::{Constructor, Module, Syntax};
 
 /// Stands for the type of one expression.
 pub struct Slot<T>(PhantomData<fn(T) -> T>);
@@ -157,3 +159,26 @@ pub fn data_type<T>(describe: fn() -> DataTy) -> Ty {
 /// What a sort's element is made of. No protocol can read it, as it is not data.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ElementIndex(pub u32);
+
+/// A spec or a lemma has a module of its own name, in which `__Item` has this.
+pub trait Described {
+    fn options() -> Options;
+    fn syntax() -> Module;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this function is no `#[spec]`, and is not defined in the protocol",
+    label = "a model can call only those",
+    note = "mark it `#[spec]`, or move it inside the protocol"
+)]
+pub trait IsSpec {
+    fn item() -> &'static Protocol;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`uses` takes functions that are marked `#[lemma]`",
+    label = "this is not"
+)]
+pub trait IsLemma {
+    fn item() -> &'static Protocol;
+}

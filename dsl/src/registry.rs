@@ -5,7 +5,8 @@ use crate::options::Options;
 use crate::{ModelError, elaborate, syntax};
 
 /// A model under one configuration. `#[protocol]` defines one as `PROTOCOL` in its module, and one
-/// more for each `#[check]`, under that check's name in capitals.
+/// more for each `#[check]`, under that check's name in capitals. A spec `f` has `f::SPEC`, and a
+/// lemma `f::LEMMA`.
 #[derive(Debug)]
 pub struct Protocol {
     /// The path of the module.
@@ -22,6 +23,12 @@ pub struct Protocol {
     pub syntax: fn() -> syntax::Module,
 }
 
+impl PartialEq for Protocol {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 impl Protocol {
     /// The module's name, followed by the check's if there is one.
     pub fn name(&self) -> String {
@@ -31,7 +38,7 @@ impl Protocol {
 
     /// Builds the IR.
     pub fn model(&self) -> Result<Model, ModelError> {
-        elaborate::model(&(self.syntax)())
+        elaborate::model(self)
     }
 }
 
@@ -40,7 +47,7 @@ pub struct Entry(pub &'static Protocol);
 
 inventory::collect!(Entry);
 
-/// Every protocol and check of the crates that are linked, sorted by path.
+/// Every protocol, check, spec and lemma of the crates that are linked, sorted by path.
 ///
 /// The linker drops a dependency that no code names: keep it with `use dependency as _;`.
 pub fn protocols() -> Vec<&'static Protocol> {

@@ -2,6 +2,7 @@
 
 use crate::ir::{Arith, Compare, Native, PropertyKind, Span, Ty, Value};
 use crate::options::Options;
+use crate::registry::Protocol;
 
 pub struct Module {
     pub name: &'static str,
@@ -38,6 +39,9 @@ pub enum Role {
         is_sought: bool,
         options: Options,
     },
+    /// With its measure, unless it is to be inlined.
+    Spec(Native, Option<Node>),
+    Lemma(Native),
 }
 
 pub struct Param {
@@ -90,6 +94,8 @@ pub enum Syntax {
     Let(Pattern, Node, Option<Node>),
     /// A call by rustc's name for the function. The type is given where it may be ours.
     Call(&'static str, Vec<Node>, Option<Ty>),
+    /// A call of a spec, with rustc's name for the function that the call resolves to.
+    Spec(&'static Protocol, &'static str, Vec<Node>),
     /// `Set::from([…])`
     SetOf(Vec<Node>, Ty),
     /// `T::all()`

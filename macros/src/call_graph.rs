@@ -72,7 +72,7 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
         if reach(callees(f, false), &certain)[f] {
             errors.add(
                 &function.sig.ident,
-                "a function of a protocol cannot be recursive: use a quantifier or a loop",
+                "a function of a protocol cannot be recursive: use a quantifier, a loop or a `#[spec]`",
             );
         }
         let changes_state =

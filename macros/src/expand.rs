@@ -1,16 +1,17 @@
 //! What `#[protocol]` generates: the compiled code, its description, and the tests.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, FnArg, Ident, ImplItem, Item, ItemMod, Pat, ReturnType, Token};
+use syn::{Expr, Ident, ImplItem, Item, ItemMod, Token};
 
-use crate::body::{Body, near, optional, span_of, text_of};
-use crate::call_graph::{self, Facts};
-use crate::data::{doc, type_of};
+use crate::body::{optional, text_of};
+use crate::call_graph;
+use crate::data::doc;
 use crate::errors::Errors;
-use crate::module::{self, Function, Module, Passing, Piece, Role};
+use crate::function::{compiled, describe, describer};
+use crate::module::{self, Function, Module, Piece, Role};
 use crate::options::{self, Options};
 
 struct Check {
@@ -157,177 +158,6 @@ fn contents(item: &ItemMod, module: &Module, errors: &mut Errors) -> TokenStream
         }
     });
     quote!(#(#pieces)* #description)
-}
-
-/// The function as it is compiled, with its `try_` form.
-fn compiled(function: &Function, module: &Module, errors: &mut Errors) -> (TokenStream, Facts) {
-    let Function { attrs, vis, sig, .. } = function;
-    let mut body = Body::new(false, &module.functions, errors);
-    for input in &mut sig.inputs.clone() {
-        if let FnArg::Typed(typed) = input {
-            body.pattern(&mut typed.pat);
-        }
-    }
-    let mut block = function.block.clone();
-    body.block(&mut block);
-    let attempt = attempt(function);
-    (quote!(#(#attrs)* #vis #sig #block #attempt), body.facts)
-}
-
-fn attempt(function: &Function) -> Option<TokenStream> {
-    let Function { vis, sig, .. } = function;
-    let name = &sig.ident;
-    let typed = sig
-        .inputs
-        .iter()
-        .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None });
-    let (arguments, types): (Vec<_>, Vec<_>) = (typed.enumerate())
-        .map(|(position, typed)| match &*typed.pat {
-            Pat::Ident(binding) => (binding.ident.clone(), &typed.ty),
-            _ => (format_ident!("argument{position}"), &typed.ty),
-        })
-        .unzip();
-    let step = quote!(::quorate::__private::step);
-    let (receiver, call) = match (&function.role, function.receiver()) {
-        (Role::Init, None) if function.owner.is_some() => {
-            (quote!(), quote!(#step::attempt(|| Self::#name(#(#arguments),*))))
-        }
-        (Role::Action(_), Some(Passing::Mutable)) => (
-            quote!(&mut self,),
-            quote!(#step::transact(self, |__state| Self::#name(__state, #(#arguments),*))),
-        ),
-        _ => return None,
-    };
-    let (attempt, result) = (
-        format_ident!("try_{}", name, span = proc_macro2::Span::call_site()),
-        result_type(function),
-    );
-    let doc =
-        format!("Like `{name}`, but if a `require!` refuses, says which and changes nothing.");
-    Some(quote! {
-        #[doc = #doc]
-        #[allow(unused, clippy::too_many_arguments)]
-        #vis fn #attempt(#receiver #(#arguments: #types),*) -> ::core::result::Result<#result, ::quorate::Disabled> {
-            #call
-        }
-    })
-}
-
-fn result_type(function: &Function) -> syn::Type {
-    match &function.sig.output {
-        ReturnType::Type(_, ty) => (**ty).clone(),
-        ReturnType::Default => syn::parse_quote!(()),
-    }
-}
-
-fn describer(function: &Function) -> Ident {
-    format_ident!("__quorate_fn_{}", function.sig.ident, span = proc_macro2::Span::call_site())
-}
-
-/// A function that returns the description of `function`. It holds the twin.
-fn describe(function: &Function, module: &Module) -> TokenStream {
-    let repeated = &mut Errors::default();
-    let mut body = Body::new(true, &module.functions, repeated);
-    let (mut params, mut declarations) = (Vec::new(), Vec::new());
-    for input in &function.sig.inputs {
-        let (passing, ty) = module::passing(input);
-        let reference = match passing {
-            Passing::Value => quote!(),
-            Passing::Shared => quote!(&),
-            Passing::Mutable => quote!(&mut),
-        };
-        let (pattern, written) = match input {
-            FnArg::Typed(typed) => {
-                let mut written = (*typed.pat).clone();
-                (body.pattern(&mut written), written.to_token_stream())
-            }
-            FnArg::Receiver(syn::Receiver { mutability, self_token, .. }) => {
-                let mode = if mutability.is_some() { quote!(Mut) } else { quote!(Plain) };
-                let inner = quote!(::std::boxed::Box::new(__q::syntax::Pattern::Wild));
-                let name = Ident::new("__self", self_token.span);
-                (
-                    quote!(__q::syntax::Pattern::Bind { name: "self", mode: __q::syntax::Binding::#mode, inner: #inner }),
-                    quote!(#mutability #name),
-                )
-            }
-        };
-        declarations.push(quote!(let #written: #reference #ty = __q::any();));
-        let (ty, passing) = (type_of(&ty), format_ident!("{}", format!("{passing:?}")));
-        params.push(quote!(__q::syntax::Param { pattern: #pattern, ty: #ty, passing: __q::syntax::Passing::#passing }));
-    }
-    let mut twin = function.block.clone();
-    let description = body.block(&mut twin);
-    let (slots, describer, ident) = (&body.slots, describer(function), &function.sig.ident);
-    let path = if function.owner.is_some() { quote!(Self::#ident) } else { quote!(self::#ident) };
-    let (name, doc, span) = (function.name(), doc(&function.attrs), span_of(ident));
-    let (role, is_method, written_result) =
-        (role(function), function.receiver().is_some(), result_type(function));
-    let result = type_of(&module::referent(&written_result).1);
-    quote! {
-        #[doc(hidden)]
-        #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery)]
-        fn #describer() -> ::quorate::__private::syntax::Function {
-            use ::quorate::__private as __q;
-            #(let #slots = __q::slot();)*
-            let _ = || -> #written_result { #(#declarations)* #twin };
-            __q::syntax::Function {
-                name: #name,
-                identity: ::core::any::type_name_of_val(&#path),
-                doc: #doc,
-                span: #span,
-                role: __q::syntax::Role::#role,
-                is_method: #is_method,
-                params: ::std::vec![#(#params),*],
-                result: #result,
-                body: #description,
-            }
-        }
-    }
-}
-
-/// The role, with a bridge from the IR's values to the compiled function.
-fn role(function: &Function) -> TokenStream {
-    let ident = &function.sig.ident;
-    let arguments = function.sig.inputs.iter().enumerate().map(|(position, input)| {
-        let (passing, ty) = module::passing(input);
-        let is_state = position < 2 && matches!(function.role, Role::Invariant(_));
-        let ty = if is_state { quote_spanned!(near(input)=> Self) } else { ty.to_token_stream() };
-        let value =
-            quote_spanned!(near(input)=> <#ty as __q::Data>::from_value(&__values[#position]));
-        match passing {
-            Passing::Value => value,
-            Passing::Shared => quote_spanned!(near(input)=> &#value),
-            Passing::Mutable => quote!(&mut __state),
-        }
-    });
-    let call = quote_spanned!(near(ident)=> Self::#ident(#(#arguments),*));
-    let negation = function.is_sought().then(|| quote!(!));
-    let yielding = |ty: TokenStream| quote!(|__values| { let __result: #ty = #call; __q::Data::to_value(&#negation __result) });
-    match &function.role {
-        Role::Definition => quote!(Definition),
-        Role::Init => {
-            let native = yielding(quote!(Self));
-            quote!(Init(#native))
-        }
-        Role::Action(options) => {
-            let may_never_fire = options.has("may_never_fire");
-            quote!(Action {
-                may_never_fire: #may_never_fire,
-                native: |__values| {
-                    let mut __state = <Self as __q::Data>::from_value(&__values[0]);
-                    #call;
-                    __q::Data::to_value(&__state)
-                },
-            })
-        }
-        Role::Invariant(options) => {
-            let kind = if options.has("step") { quote!(Step) } else { quote!(State) };
-            let (native, helper, options) =
-                (yielding(quote!(::core::primitive::bool)), options.has("helper"), options.build());
-            let is_sought = function.is_sought();
-            quote!(Invariant { native: #native, kind: __q::ir::PropertyKind::#kind, helper: #helper, is_sought: #is_sought, options: #options })
-        }
-    }
 }
 
 /// A static, an entry in the registry and a test, for the protocol and for each check.

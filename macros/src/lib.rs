@@ -5,8 +5,10 @@ mod call_graph;
 mod data;
 mod errors;
 mod expand;
+mod function;
 mod module;
 mod options;
+mod spec;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -31,6 +33,22 @@ pub fn sort(options: TokenStream, item: TokenStream) -> TokenStream {
 pub fn data(options: TokenStream, item: TokenStream) -> TokenStream {
     let expanded = syn::parse(item).and_then(|item| data::data(options.into(), item));
     expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a pure function usable in protocols, lemmas and other specs, and gives it a test.
+///
+/// A recursive one needs a measure that each call lowers, as in `#[spec(decreases = n)]`.
+#[proc_macro_attribute]
+pub fn spec(options: TokenStream, item: TokenStream) -> TokenStream {
+    spec::expand(options.into(), item.into(), false).into()
+}
+
+/// Claims that a function is true for all arguments, and gives it a test that proves it.
+///
+/// Its proof may rest on other lemmas, as in `#[lemma(uses(first, second))]`.
+#[proc_macro_attribute]
+pub fn lemma(options: TokenStream, item: TokenStream) -> TokenStream {
+    spec::expand(options.into(), item.into(), true).into()
 }
 
 macro_rules! inside_protocols {

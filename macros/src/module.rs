@@ -78,6 +78,8 @@ pub enum Role {
     Init,
     Action(Options),
     Invariant(Options),
+    Spec(Options),
+    Lemma,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,6 +96,10 @@ impl Function {
 
     pub fn is_sought(&self) -> bool {
         matches!(&self.role, Role::Invariant(options) if options.has("reachable"))
+    }
+
+    pub fn measure(&self) -> Option<&syn::Expr> {
+        if let Role::Spec(options) = &self.role { options.measure.as_ref() } else { None }
     }
 
     pub fn owner_name(&self) -> Option<String> {
@@ -237,7 +243,7 @@ impl Module {
         errors.keep(expanded).unwrap_or_else(|| input.to_token_stream())
     }
 
-    fn define(
+    pub fn define(
         &mut self,
         owner: Option<Type>,
         mut attrs: Vec<Attribute>,
@@ -269,6 +275,9 @@ impl Module {
                 &sig.ident,
                 "a function has one of `#[init]`, `#[action]`, `#[invariant]` and `#[reachable]` at most",
             );
+        }
+        if ["spec", "lemma"].iter().any(|name| !take(&mut attrs, name).is_empty()) {
+            errors.add(&sig.ident, "a spec or a lemma stands on its own, with one of the two attributes: move it out of the protocol");
         }
         let foreign = |attr: &mut Attribute| {
             !attr
@@ -304,7 +313,7 @@ impl Module {
         for function in &self.functions {
             let ways: Vec<_> = function.sig.inputs.iter().map(|input| passing(input).0).collect();
             let (fits, shape) = match &function.role {
-                Role::Definition => continue,
+                Role::Definition | Role::Spec(_) | Role::Lemma => continue,
                 Role::Init => (
                     function.receiver().is_none() && !ways.contains(&Passing::Mutable),
                     "`#[init]` is `fn(arguments…) -> Self`",
@@ -372,7 +381,7 @@ fn is_conditional(attr: &Attribute) -> bool {
     attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr")
 }
 
-struct Conditionals<'a>(&'a mut Errors);
+pub struct Conditionals<'a>(pub &'a mut Errors);
 
 impl Visit<'_> for Conditionals<'_> {
     fn visit_attribute(&mut self, attr: &Attribute) {

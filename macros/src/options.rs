@@ -27,7 +27,22 @@ pub const PROTOCOL: &[&str] = &[
     "memory",
     "threads",
     "symmetry",
+    "uses",
+    "automation",
+    "goal_seconds",
+    "export",
 ];
+pub const LEMMA: &[&str] = &[
+    "uses",
+    "expect",
+    "certify",
+    "no_certificate",
+    "effort",
+    "automation",
+    "goal_seconds",
+    "export",
+];
+pub const SPEC: &[&str] = &["decreases", "expect", "certify", "no_certificate", "effort"];
 pub const INVARIANT: &[&str] = &["helper", "step", "engine", "sizes", "expect"];
 pub const REACHABLE: &[&str] = &["engine", "sizes", "expect"];
 pub const ACTION: &[&str] = &["may_never_fire"];
@@ -40,6 +55,7 @@ pub struct Options {
     /// The properties that `expect` names.
     pub expected: Vec<Ident>,
     pub overrides: Vec<(Ident, Expr)>,
+    pub measure: Option<Expr>,
 }
 
 impl Options {
@@ -83,6 +99,17 @@ impl Options {
         let value = match name.as_str() {
             "helper" | "step" | "may_never_fire" => return Ok(()),
             "expect" => return self.expect(meta),
+            "decreases" => {
+                self.measure = Some(meta.value()?.parse()?);
+                return Ok(());
+            }
+            "uses" => {
+                return meta.parse_nested_meta(|lemma| {
+                    let item = crate::spec::item_of(&lemma.path, quote!(IsLemma));
+                    self.settings.push(quote!(__options.uses.push(#item);));
+                    Ok(())
+                });
+            }
             "sizes" => return meta.parse_nested_meta(|size| self.size(&size)),
             "set" => {
                 return meta.parse_nested_meta(|set| {
@@ -93,11 +120,12 @@ impl Options {
             "engine" => choice(meta, "Engine", &["auto", "induction", "bmc", "updr", "explore"])?,
             "certify" => choice(meta, "Certify", &["auto", "require", "off"])?,
             "generalizer" => choice(meta, "Generalizer", &["linear", "updr"])?,
-            "fuel" | "frames" | "depth" | "effort" | "bound" | "memory" | "threads" => {
+            "fuel" | "frames" | "depth" | "effort" | "bound" | "memory" | "threads"
+            | "goal_seconds" => {
                 let number: u32 = meta.value()?.parse::<LitInt>()?.base10_parse()?;
                 quote!(#number)
             }
-            "cores" | "helpers" | "verbose" | "symmetry" => {
+            "cores" | "helpers" | "verbose" | "symmetry" | "automation" => {
                 let truth = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value;
                 quote!(#truth)
             }

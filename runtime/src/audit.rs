@@ -1,13 +1,15 @@
 //! The only source of `proved` and `violated`. It trusts no engine and no stored result.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Routine, Stop, Value};
 
+use crate::certify::{Certificate, Certification};
 use crate::clause::Lemma;
 use crate::explore::Exploration;
-use crate::logic::Term;
+use crate::logic::{Induction, Rule, Signature, Symbol, Term};
 use crate::lower::{Form, Goal, NO_PANIC, Requirement, System};
 use crate::solver::{self, Answer, Limits, Session, Stopped, Z3};
 use crate::threads;
@@ -55,6 +57,8 @@ pub struct Obligation {
     pub conclusion: Term,
     /// The conjuncts of the invariant that suffice as hypotheses.
     pub support: Vec<Term>,
+    /// Whether the solver has left it undecided.
+    pub is_open: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -98,6 +102,7 @@ fn preservation(system: &System, conjunct: &Term) -> Vec<Obligation> {
         takes_step: true,
         conclusion: conjunct.rename(&step.changes),
         support: Vec::new(),
+        is_open: false,
     };
     actions.zip(system.steps()).map(obligation).collect()
 }
@@ -110,6 +115,7 @@ fn fulfilment(system: &System, requirement: &Requirement, subject: Subject) -> V
         takes_step,
         conclusion,
         support: Vec::new(),
+        is_open: false,
     };
     match requirement.form {
         Form::State => vec![],
@@ -128,6 +134,49 @@ pub fn invariant(
     lemmas: &[Lemma],
     effort: u32,
 ) -> Result<Proved, Refusal> {
+    argue(system, goals, lemmas, effort, false).map(|argument| Proved { argument })
+}
+
+/// The goals as an invariant of their own, with what the solver cannot settle left open.
+pub fn sketch(system: &System, goals: &[Goal], effort: u32) -> Result<Argument, Refusal> {
+    argue(system, goals, &[], effort, true)
+}
+
+/// Lean's kernel has checked all of it, the open obligations too.
+pub fn completed(argument: Argument, certification: &Certification) -> Option<Proved> {
+    (certification.status == Certificate::Checked).then_some(Proved { argument })
+}
+
+/// Whether the rule holds, by this induction.
+pub fn rule(signature: &Arc<Signature>, rule: &Rule, induction: &Induction, effort: u32) -> bool {
+    let constants =
+        rule.vars.iter().map(|var| Symbol::new("", vec![], var.ty).apply([])).collect_vec();
+    let (denial, hypothesis) = ([!rule.at(&constants)], induction.hypothesis(rule, &constants));
+    let instances = signature.theory.instances(
+        &denial,
+        hypothesis.as_ref().map(|rule| (rule, &constants[..])),
+        induction.unfoldings,
+    );
+    let facts = instances.into_iter().map(|instance| instance.formula).collect_vec();
+    solver::isolated(|| {
+        matches!(
+            Z3::new(signature, effort).check_given(&facts, &denial, &Limits::default()),
+            Ok(Answer::Unsat(_))
+        )
+    })
+}
+
+pub fn is_valid(signature: &Arc<Signature>, fact: &Rule, effort: u32) -> bool {
+    fact.body.is(true) || rule(signature, fact, &Induction::none(), effort)
+}
+
+fn argue(
+    system: &System,
+    goals: &[Goal],
+    lemmas: &[Lemma],
+    effort: u32,
+    may_leave_open: bool,
+) -> Result<Argument, Refusal> {
     let mut argument = Argument::unchecked(system, goals, lemmas);
     let available =
         argument.invariant.iter().chain(&system.well_formed).unique().cloned().collect_vec();
@@ -150,7 +199,9 @@ pub fn invariant(
                         .iter()
                         .take_while(|_| first_refused.load(Ordering::Relaxed) > *number);
                     let done: Result<_, _> = wanted
-                        .map(|obligation| discharge(system, &mut solver, obligation, &available))
+                        .map(|obligation| {
+                            discharge(system, &mut solver, obligation, &available, may_leave_open)
+                        })
                         .collect();
                     done.inspect_err(|_| _ = first_refused.fetch_min(*number, Ordering::Relaxed))
                 })
@@ -166,7 +217,7 @@ pub fn invariant(
         argument.invariant.extend(new);
         argument.obligations.extend(done);
     }
-    Ok(Proved { argument })
+    Ok(argument)
 }
 
 fn discharge(
@@ -174,6 +225,7 @@ fn discharge(
     solver: &mut Z3,
     obligation: &Obligation,
     invariant: &[Term],
+    may_leave_open: bool,
 ) -> Result<Obligation, Refusal> {
     let step = obligation.action.map_or(&system.init, |action| &system.actions[action]);
     let assumed = if obligation.action.is_some() { invariant } else { &[] };
@@ -192,17 +244,23 @@ fn discharge(
             None
         }
     };
-    match solver
-        .check(&query, &Limits::default())
-        .map_err(|why| Refusal::Undecided(why, conjunct()))?
-    {
-        Answer::Sat => Err(Refusal::NotInductive(step.name, conjunct())),
-        Answer::Unsat(core) => {
-            let support =
-                core.into_iter().filter_map(|position| assumed.get(position)).cloned().collect();
-            Ok(Obligation { support, ..obligation.clone() })
+    let support = match solver.check(&query, &Limits::default()) {
+        Err(_) if may_leave_open => {
+            return Ok(Obligation {
+                support: assumed.to_vec(),
+                is_open: true,
+                ..obligation.clone()
+            });
         }
-    }
+        Err(why) => return Err(Refusal::Undecided(why, conjunct())),
+        Ok(Answer::Sat) => return Err(Refusal::NotInductive(step.name, conjunct())),
+        // A conjunct outside the core may have suggested an instance that the proof needs.
+        Ok(Answer::Unsat(_)) if !system.signature.theory.is_empty() => assumed.to_vec(),
+        Ok(Answer::Unsat(core)) => {
+            core.into_iter().filter_map(|position| assumed.get(position)).cloned().collect()
+        }
+    };
+    Ok(Obligation { support, ..obligation.clone() })
 }
 
 /// Goals that hold in every state of a finite scope. No evidence is smaller than all those states,

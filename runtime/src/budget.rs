@@ -47,6 +47,11 @@ impl<'a> Budget<'a> {
         }
     }
 
+    pub fn divide(&mut self, divisor: u32) {
+        self.fuel /= divisor;
+        self.limit.set(self.fuel);
+    }
+
     /// The SAT solver's budget for one query.
     pub fn conflicts(&self) -> u64 {
         u64::from(self.effort / 100).max(1)

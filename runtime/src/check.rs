@@ -6,14 +6,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Instance, Model};
+use quorate_dsl::ir::{Instance, Model, Subject};
 use quorate_dsl::lang::{Data, Quorum, Sort, with_instance};
 use quorate_dsl::options::{Certify, Engine, Generalizer, Options, Verdict};
 use quorate_dsl::registry::Protocol;
 
-use crate::certify::Certifier;
+use crate::certify::{Certificate, Certification, Certifier, Closer};
 use crate::decide::Decision;
-use crate::lean::Statement;
+use crate::function::Judge;
+use crate::harness::Files;
+use crate::lean::{Project, Statement, Task};
 use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
 use crate::stored::Stored;
@@ -21,7 +23,7 @@ use crate::{Error, Report, pins, solver, vacuity};
 
 /// A protocol and the options to check it with. They start as those of its attributes.
 ///
-/// It reads the stored result of the protocol, but writes no file in its package.
+/// It reads the stored result and the proofs of the protocol, but writes no file in its package.
 #[must_use]
 pub struct Check {
     protocol: &'static Protocol,
@@ -29,7 +31,13 @@ pub struct Check {
     stored: Option<PathBuf>,
     cache: Option<PathBuf>,
     cancelled: Arc<AtomicBool>,
+    proofs: Option<PathBuf>,
+    pub(crate) writes_proofs: bool,
+    surveys: bool,
 }
+
+/// For each lemma that has been checked: whether it is proved, and whether that took the user's proof.
+type Checked = Vec<(&'static Protocol, bool, bool)>;
 
 macro_rules! setters {
     ($($(#[$doc:meta])* $name:ident: $ty:ty;)*) => {$(
@@ -44,13 +52,16 @@ macro_rules! setters {
 impl Check {
     /// Takes the `PROTOCOL` of a protocol's module.
     pub fn new(protocol: &'static Protocol) -> Self {
-        let stored = Some(crate::harness::Files::of(protocol).stored);
+        let stored = Some(Files::of(protocol).stored);
         Self {
             protocol,
             options: (protocol.options)(),
             stored,
             cache: None,
             cancelled: Arc::default(),
+            proofs: None,
+            writes_proofs: false,
+            surveys: false,
         }
     }
 
@@ -87,6 +98,12 @@ impl Check {
         threads: u32;
         /// Whether the explorer keeps one of the states that differ only in the names of elements.
         symmetry: bool;
+        /// Whether tactics are tried on the goals that the solver leaves.
+        automation: bool;
+        /// How long Lean may take over one of those goals.
+        goal_seconds: u32;
+        /// A folder to write the whole certificate to, as a Lake project.
+        export: &str;
     }
 
     /// Fixes the size of a sort.
@@ -130,6 +147,18 @@ impl Check {
         self
     }
 
+    /// The Lake project to take proofs from, and to write the stubs of open goals to.
+    pub fn proofs(mut self, folder: impl Into<PathBuf>) -> Self {
+        (self.proofs, self.writes_proofs) = (Some(folder.into()), true);
+        self
+    }
+
+    /// Also times every rung of the ladder of tactics on every goal, which is slow.
+    pub fn survey(mut self) -> Self {
+        self.surveys = true;
+        self
+    }
+
     /// Stops the search soon after another thread sets this flag. What is left is `unknown`.
     pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
         self.cancelled = flag;
@@ -138,6 +167,10 @@ impl Check {
 
     /// Decides every property.
     pub fn run(&self) -> Result<Report, Error> {
+        self.run_after(&mut Checked::new())
+    }
+
+    fn run_after(&self, checked: &mut Checked) -> Result<Report, Error> {
         let log = self
             .options
             .log
@@ -146,22 +179,95 @@ impl Check {
             .or(env::var_os("QUORATE_LOG").map(PathBuf::from));
         let verbose = self.options.verbose.unwrap_or(false);
         let observer = Observer::new(self.protocol.name(), log, verbose, self.cancelled.clone())?;
-        observer.watch(|| self.run_watched(&observer))
+        observer.watch(|| self.run_watched(&observer, checked))
     }
 
-    fn run_watched(&self, observer: &Observer) -> Result<Report, Error> {
+    fn run_watched(&self, observer: &Observer, checked: &mut Checked) -> Result<Report, Error> {
         solver::check_version()?;
         let mut model = self.protocol.model()?;
         self.validate(&model)?;
         model.properties.retain(|property| !property.helper || self.options.helpers != Some(false));
-        let certifier = Certifier::new(&self.options, self.cache.clone())?;
-        let stored = self.stored.as_deref().map(Stored::read).unwrap_or_default();
+        let files = Files::of(self.protocol);
+        let project = Project {
+            folder: self.proofs.clone().unwrap_or(files.proofs),
+            may_write: self.writes_proofs,
+        };
+        let mut certifier = Certifier::new(&self.options, self.cache.clone(), project, observer)?;
+        (certifier.module, certifier.surveys) = (files.module, self.surveys);
         let mut report = Report::new(self.protocol);
+        for (lemma, routine) in std::mem::take(&mut model.lemmas) {
+            let (is_proved, by_user) = self.lemma(lemma, checked)?;
+            certifier.assumed.extend(by_user.then_some(routine.name));
+            report.caveats.extend(
+                (!is_proved)
+                    .then(|| format!("`{}` is not proved, so it is not used", routine.name)),
+            );
+            model.lemmas.extend(is_proved.then_some((lemma, routine)));
+        }
+        if model.subject == Subject::Protocol {
+            self.protocol(&model, &mut certifier, observer, &mut report)?;
+        } else {
+            let system = System::new(model.clone(), &self.options)?;
+            let mut statement = Statement::new(&system);
+            certifier.prepare(&mut statement)?;
+            let rulings = Judge {
+                system: &system,
+                options: &self.options,
+                statement: &statement,
+                certifier: &certifier,
+                observer,
+            }
+            .decide()?;
+            publish(&certifier, rulings.iter().map(|ruling| &ruling.certification), &mut report)?;
+            report.add_function(&system, &statement, rulings, &self.options);
+        }
+        report.finish(&model, observer);
+        Ok(report)
+    }
+
+    fn lemma(
+        &self,
+        lemma: &'static Protocol,
+        checked: &mut Checked,
+    ) -> Result<(bool, bool), Error> {
+        if let Some(&(_, is_proved, by_user)) = checked.iter().find(|(known, ..)| *known == lemma) {
+            return Ok((is_proved, by_user));
+        }
+        let inherited = Options {
+            certify: self.options.certify,
+            export: self.options.export.clone(),
+            ..Options::default()
+        };
+        let (cache, cancelled, proofs) =
+            (self.cache.clone(), self.cancelled.clone(), self.proofs.clone());
+        let report = Self {
+            options: inherited.over(&(lemma.options)()),
+            cache,
+            cancelled,
+            proofs,
+            ..Self::new(lemma)
+        }
+        .run_after(checked)?;
+        let by_user = report.goals.iter().any(|goal| goal.closer == Closer::User);
+        checked.push((lemma, report.findings[0].verdict == Verdict::Proved, by_user));
+        self.lemma(lemma, checked)
+    }
+
+    fn protocol(
+        &self,
+        model: &Model,
+        certifier: &mut Certifier,
+        observer: &Observer,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let stored = self.stored.as_deref().map(Stored::read).unwrap_or_default();
+        let (module, certify) =
+            (certifier.module.clone(), certifier.is_required().then_some(Certify::Require));
 
         // A property with an engine or sizes of its own is decided apart, with the helpers.
         let own = |options: &Options| Options {
             expect: Vec::new(),
-            certify: certifier.is_required().then_some(Certify::Require),
+            certify,
             ..options.over(&self.options)
         };
         let mut groups = vec![own(&Options::default())];
@@ -174,11 +280,16 @@ impl Check {
             let mut part = model.clone();
             part.properties
                 .retain(|property| property.helper || own(&property.options) == *options);
-            pins::validate(&model, options).map_err(Error::BadPin)?;
-            let system = System::new(part, &options.sizes)?;
-            let decision = Decision::new(&system, options, &stored, observer)?;
-            let statement = Statement::new(&system);
-            let certificates = certifier.certify(&statement, &decision, observer)?;
+            pins::validate(model, options).map_err(Error::BadPin)?;
+            let system = System::new(part, options)?;
+            let mut statement = Statement::new(&system);
+            certifier.module =
+                if number == 0 { module.clone() } else { format!("{module}_{number}") };
+            certifier.prepare(&mut statement)?;
+            let decision =
+                Decision::new(&system, options, &stored, (certifier, &statement), observer)?;
+            let certificates = certifier.certify(&statement, &decision)?;
+            publish(certifier, decision.sketch.iter().chain(&certificates), report)?;
             report.problems.extend(vacuity::dead_actions(&decision, &mut report.caveats));
             let is_reported = |goal: usize| match system.model.properties.get(goal) {
                 Some(property) => own(&property.options) == *options,
@@ -186,12 +297,13 @@ impl Check {
             };
             report.add(&decision, &statement, certificates, &self.options, is_reported);
         }
-        report.finish(&model, observer);
-        Ok(report)
+        Ok(())
     }
 
     fn validate(&self, model: &Model) -> Result<(), Error> {
-        if model.properties.iter().all(|property| property.helper) {
+        if model.subject == Subject::Spec {
+            return Ok(());
+        } else if model.properties.iter().all(|property| property.helper) {
             return Err(Error::NoProperty);
         }
         let options = model
@@ -216,4 +328,22 @@ impl Check {
             None => Ok(()),
         }
     }
+}
+
+/// Leaves the open goals in the user's project, and exports what is checked.
+fn publish<'c>(
+    certifier: &Certifier,
+    certifications: impl Iterator<Item = &'c Certification>,
+    report: &mut Report,
+) -> Result<(), Error> {
+    let planned = certifications
+        .filter_map(|certification| Some((certification.plan.as_deref()?, certification.status)))
+        .collect_vec();
+    let with_goals =
+        planned.iter().map(|(plan, _)| *plan).find(|plan| plan.tasks.iter().any(Task::is_for_user));
+    report.caveats.extend(certifier.update_project(with_goals)?);
+    planned
+        .iter()
+        .filter(|(_, status)| *status == Certificate::Checked)
+        .try_for_each(|(plan, _)| certifier.export(plan))
 }

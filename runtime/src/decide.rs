@@ -6,10 +6,12 @@ use itertools::Itertools;
 use quorate_dsl::options::{Engine, Options, Verdict};
 
 use crate::audit::{self, Exhausted, Proved, Refusal, Violated};
-use crate::budget::Budget;
+use crate::budget::{self, Budget};
+use crate::certify::{Certificate, Certification, Certifier, Closer, ProofGoal};
 use crate::clause::Lemma;
 use crate::engine::{Cti, Evidence, Impasse, Search, Walks};
 use crate::explore::Exploration;
+use crate::lean::Statement;
 use crate::logic::Structure;
 use crate::lower::{Goal, System};
 use crate::observer::Observer;
@@ -35,6 +37,8 @@ pub enum Doubt {
     BeyondClauses,
     Stopped(Box<Impasse>),
     Refused(Refusal),
+    /// Why Lean has not finished what the solver left open.
+    Open(String),
 }
 
 pub struct Decision<'a> {
@@ -47,6 +51,8 @@ pub struct Decision<'a> {
     /// One invariant proves all the goals that are proved.
     pub proof: Option<Proved>,
     pub exploration: Option<Exploration>,
+    /// What Lean has made of the obligations that the solver left open.
+    pub sketch: Option<Certification>,
     pub searched: bool,
     pub search_time: Duration,
     pub audit_time: Duration,
@@ -57,6 +63,7 @@ impl<'a> Decision<'a> {
         system: &'a System,
         options: &'a Options,
         stored: &Stored,
+        (certifier, statement): (&Certifier, &Statement),
         observer: &'a Observer,
     ) -> Result<Self, Error> {
         observer.set_activity("running the model".into());
@@ -69,6 +76,7 @@ impl<'a> Decision<'a> {
             outcomes: system.goals.iter().map(|_| None).collect(),
             proof: None,
             exploration: None,
+            sketch: None,
             searched: false,
             search_time,
             audit_time: Duration::ZERO,
@@ -84,7 +92,33 @@ impl<'a> Decision<'a> {
         }
         let infers = matches!(options.engine.unwrap_or_default(), Engine::Auto | Engine::Updr);
         let hints = if infers { stored.lemmas(system, options) } else { Vec::new() };
+        let may_use_lean =
+            certifier.has_lean() && (infers || options.engine == Some(Engine::Induction));
+        let is_early = may_use_lean && (system.is_beyond_solvers() || certifier.has_files()?);
+        let candidates = decision.unrefuted();
+        if is_early {
+            decision.try_lean(certifier, statement)?;
+        }
+        // A goal has a file only once a search has failed, and the user should not wait for that again.
+        let is_waiting = |goal: &ProofGoal| matches!(goal.closer, Closer::Open(_));
+        if decision
+            .sketch
+            .as_ref()
+            .is_some_and(|sketch| sketch.goals.iter().any(|goal| is_waiting(goal) && goal.has_file))
+        {
+            decision.leave_to_user();
+        }
         decision.search(&hints)?;
+        if may_use_lean
+            && decision.outcomes().any(|(_, outcome)| matches!(outcome, Outcome::Unknown(_)))
+        {
+            if !is_early || candidates != decision.unrefuted() {
+                decision.try_lean(certifier, statement)?;
+            }
+            decision.leave_to_user();
+        } else {
+            decision.sketch.take_if(|sketch| sketch.status != Certificate::Checked);
+        }
         if !decision.searched {
             decision.audit_time += std::mem::take(&mut decision.search_time);
         }
@@ -132,6 +166,54 @@ impl<'a> Decision<'a> {
         result
     }
 
+    /// The goals that no run is known to break.
+    fn unrefuted(&self) -> Vec<usize> {
+        let is_refuted = |goal: &usize| {
+            matches!(self.outcomes[*goal], Some(Outcome::Violated(_)))
+                || self.walks.violations.contains_key(self.system.goals[*goal].name)
+        };
+        (0..self.outcomes.len()).filter(|goal| !is_refuted(goal)).collect()
+    }
+
+    /// If those goals may be inductive as they stand, gives Lean what the solver cannot settle.
+    fn try_lean(&mut self, certifier: &Certifier, statement: &Statement) -> Result<(), Error> {
+        let (system, effort) = (self.system, budget::effort(self.options) / 20);
+        let goals =
+            self.unrefuted().into_iter().map(|goal| system.goals[goal].clone()).collect_vec();
+        let sketch = self.audited(|| audit::sketch(system, &goals, effort)).ok();
+        let Some(argument) = sketch
+            .filter(|argument| argument.obligations.iter().any(|obligation| obligation.is_open))
+        else {
+            return Ok(());
+        };
+        let certification = certifier.proof(statement, &argument)?;
+        if let Some(proof) = audit::completed(argument, &certification) {
+            self.accept(proof);
+        }
+        self.sketch = Some(certification);
+        Ok(())
+    }
+
+    fn leave_to_user(&mut self) {
+        let Some(reason) = self
+            .sketch
+            .as_ref()
+            .filter(|sketch| sketch.status != Certificate::Checked)
+            .map(|sketch| sketch.reason.clone())
+        else {
+            return;
+        };
+        for goal in self
+            .unrefuted()
+            .into_iter()
+            .filter(|&goal| !self.system.goals[goal].requirements.is_empty())
+        {
+            if matches!(self.outcomes[goal], None | Some(Outcome::Unknown(_))) {
+                self.outcomes[goal] = Some(Outcome::Unknown(Doubt::Open(reason.clone())));
+            }
+        }
+    }
+
     fn accept(&mut self, proof: Proved) {
         for (goal, outcome) in self.system.goals.iter().zip(&mut self.outcomes) {
             if proof.argument().goals.iter().any(|proved| proved.name == goal.name) {
@@ -155,7 +237,11 @@ impl<'a> Decision<'a> {
             };
             let ((evidence, searched, audit_time), time) = threads::timed(|| {
                 solver::isolated(|| {
-                    let budget = Budget::new(self.options, self.observer);
+                    let mut budget = Budget::new(self.options, self.observer);
+                    // With no counterexample to induction in sight, a search has little to go on.
+                    if self.sketch.is_some() {
+                        budget.divide(50);
+                    }
                     let mut search =
                         Search::new(system, &goals, &self.walks, self.options, &budget);
                     (search.run(hints), search.searched, search.audit_time)
@@ -178,7 +264,10 @@ impl<'a> Decision<'a> {
                     }
                 }
                 Evidence::AbstractRun(goal, chain) => {
-                    match (self.options.engine, system.model.state.has_integers()) {
+                    match (
+                        self.options.engine,
+                        system.model.state.has_integers() || !system.signature.theory.is_empty(),
+                    ) {
                         (Some(Engine::Updr), false) => (goal, Outcome::NoUniversalInvariant(chain)),
                         _ => (goal, Outcome::Unknown(Doubt::BeyondClauses)),
                     }

@@ -59,6 +59,9 @@ pub enum Error {
     /// There is no folder for Lean and the cache.
     #[error("there is no home folder: set QUORATE_CACHE and QUORATE_LEAN")]
     NoHome,
+    /// An export would overwrite something that Quorate did not write.
+    #[error("{0} has been edited, so it is not overwritten: export to another folder")]
+    Edited(PathBuf),
     /// A file could not be read or written.
     #[error(transparent)]
     Io(#[from] std::io::Error),

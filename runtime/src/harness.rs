@@ -3,10 +3,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use heck::ToUpperCamelCase;
 pub use insta;
+use itertools::Itertools;
 use quorate_dsl::registry::Protocol;
 
 use crate::files::write_atomically;
+use crate::lean::plain;
 use crate::observer::announce;
 use crate::stored::Stored;
 use crate::{Check, Error, Report};
@@ -27,6 +30,9 @@ pub struct Files {
     name: String,
     pub snapshot: PathBuf,
     pub stored: PathBuf,
+    pub proofs: PathBuf,
+    /// Its name in that Lake project.
+    pub module: String,
 }
 
 impl Files {
@@ -34,7 +40,12 @@ impl Files {
         let folder = Path::new(protocol.package_dir).join("snapshots");
         let check = protocol.check.map(|check| format!("@{check}")).unwrap_or_default();
         let name = protocol.path.replace("r#", "").replace("::", "__") + &check;
+        let path = protocol.path.split("::").skip(1).chain(protocol.check);
         Self {
+            proofs: Path::new(protocol.package_dir).join("proofs"),
+            module: plain(
+                &path.map(|part| part.trim_start_matches("r#").to_upper_camel_case()).join("_"),
+            ),
             snapshot: folder.join(format!("{name}.snap")),
             stored: folder.join(format!("{name}.json")),
             folder,
@@ -46,8 +57,9 @@ impl Files {
 /// Panics unless the protocol passes. Gives what insta needs to compare its statement.
 pub fn verify(protocol: &'static Protocol) -> (insta::Settings, String, String) {
     let files = Files::of(protocol);
-    let report =
-        Check::new(protocol).run().and_then(|report| keep(&files, &report).map(|()| report));
+    let mut check = Check::new(protocol);
+    check.writes_proofs = !is_ci();
+    let report = check.run().and_then(|report| keep(&files, &report).map(|()| report));
     let report = report.unwrap_or_else(|error| panic!("{}: {error}", protocol.name()));
     announce(&report.summary());
     assert!(report.passed(), "\n{report}");
@@ -58,6 +70,11 @@ pub fn verify(protocol: &'static Protocol) -> (insta::Settings, String, String) 
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     (settings, files.name, report.statement)
+}
+
+/// The same test as insta's.
+fn is_ci() -> bool {
+    env::var("CI").map_or(env::var("TF_BUILD").is_ok(), |ci| !matches!(&*ci, "false" | "0" | ""))
 }
 
 /// Outside CI, stores what was found and writes a first snapshot.
@@ -74,9 +91,7 @@ fn keep(files: &Files, report: &Report) -> Result<(), Error> {
             fs_err::OpenOptions::new().create(true).append(true).open(PathBuf::from(ledger))?;
         std::io::Write::write_all(&mut ledger, format!("{entry}\n").as_bytes())?;
     }
-    // The same test as insta's.
-    if env::var("CI").map_or(env::var("TF_BUILD").is_ok(), |ci| !matches!(&*ci, "false" | "0" | ""))
-    {
+    if is_ci() {
         return Ok(());
     }
     // A failing model is about to be edited, and the clauses of its last proof will serve again.

@@ -10,6 +10,7 @@ mod engine;
 mod error;
 mod explore;
 mod files;
+mod function;
 #[doc(hidden)]
 pub mod harness;
 mod lean;
@@ -27,7 +28,7 @@ mod threads;
 mod trace;
 mod vacuity;
 
-pub use certify::Certificate;
+pub use certify::{Certificate, Closer, ProofGoal};
 pub use check::Check;
 pub use error::Error;
 pub use lean::install_lean;

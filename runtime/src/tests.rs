@@ -14,7 +14,7 @@ use crate::trace::{Call, Trace};
 const EFFORT: u32 = 5_000_000;
 
 fn system() -> System {
-    System::new(lock_server::PROTOCOL.model().unwrap(), &[]).unwrap()
+    System::new(lock_server::PROTOCOL.model().unwrap(), &Default::default()).unwrap()
 }
 
 fn stored_lemmas(system: &System) -> Vec<Lemma> {
@@ -107,9 +107,23 @@ fn the_audit_refuses_a_trace_that_the_compiled_rust_does_not_follow() {
 fn lean_rejects_the_certificate_of_a_wrong_invariant() {
     let system = system();
     for lemmas in [vec![], vec![wrong_lemma(&system)]] {
-        let source = Statement::new(&system)
-            .proof(&Argument::unchecked(&system, &system.goals, &lemmas), EFFORT);
-        assert_ne!(kernel().check(&source).unwrap().1, Judgement::Accepted);
+        let source = Statement::new(&system).proof(
+            &Argument::unchecked(&system, &system.goals, &lemmas),
+            &[],
+            EFFORT,
+        );
+        let (source, is_open) =
+            (source.source().0, source.tasks.iter().any(|task| task.is_for_user()));
+        assert!(is_open);
+        assert!(source.text.contains("class Assumed"));
+        let source = crate::lean::Source {
+            text: source.text.replace(
+                "variable [Assumed]",
+                "instance : Assumed := by constructor <;> (intro; grind)",
+            ),
+            ..source
+        };
+        assert_ne!(kernel().check(&source, None).unwrap().1, Judgement::Accepted);
     }
 }
 
@@ -118,9 +132,9 @@ fn lean_rejects_a_proof_under_a_changed_statement() {
     let system = system();
     let proved =
         audit::invariant(&system, &system.goals, &stored_lemmas(&system), EFFORT).ok().unwrap();
-    let mut source = Statement::new(&system).proof(proved.argument(), EFFORT);
-    assert_eq!(kernel().check(&source).unwrap().1, Judgement::Accepted);
+    let mut source = Statement::new(&system).proof(proved.argument(), &[], EFFORT).source().0;
+    assert_eq!(kernel().check(&source, None).unwrap().1, Judgement::Accepted);
     assert!(source.text.contains("requires : s.free\n"));
     source.text = source.text.replace("requires : s.free\n", "requires : True\n");
-    assert!(matches!(kernel().check(&source).unwrap().1, Judgement::Rejected(_)));
+    assert!(matches!(kernel().check(&source, None).unwrap().1, Judgement::Rejected(_)));
 }

@@ -39,6 +39,9 @@ impl Bench {
         for protocol in
             crate::bundled(&self.names)?.into_iter().filter(|protocol| protocol.check.is_none())
         {
+            if protocol.model()?.actions.is_empty() {
+                continue;
+            }
             let (cache, before) = (tempfile::tempdir()?, child_seconds()?);
             let check = Check::new(protocol).stored(None).cache(cache.path());
             let check = if self.updr { check.engine(Engine::Updr) } else { check };

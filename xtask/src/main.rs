@@ -2,6 +2,7 @@
 
 mod bench;
 mod explore;
+mod goals;
 mod peers;
 mod test;
 
@@ -25,6 +26,8 @@ enum Task {
     Bench(bench::Bench),
     /// Times the explorer.
     BenchExplorer(explore::Explore),
+    /// Counts what proves the goals of the bundled certificates.
+    BenchGoals(goals::Goals),
 }
 
 fn main() -> Result<()> {
@@ -36,6 +39,7 @@ fn main() -> Result<()> {
         Task::Test => test::everything(),
         Task::Bench(bench) => bench.run(),
         Task::BenchExplorer(bench) => bench.run(),
+        Task::BenchGoals(bench) => bench.run(),
     }
 }
 
@@ -43,9 +47,13 @@ fn verify(name: Option<&str>) -> Result<()> {
     let mut command = cargo(&["test", "--package", "quorate-protocols", "--lib", "--"]);
     if let Some(name) = name {
         let chosen = bundled(&[name.to_owned()])?;
-        let tests = chosen
-            .iter()
-            .map(|protocol| format!("{name}::verify::{}", protocol.check.unwrap_or("protocol")));
+        let tests = chosen.iter().flat_map(|protocol| {
+            let module = protocol.path.trim_start_matches("quorate_protocols::");
+            [
+                format!("{module}::verify::{}", protocol.check.unwrap_or("protocol")),
+                format!("{module}::verify"),
+            ]
+        });
         command.args(["--exact", "--show-output"]).args(tests);
     }
     run(&mut command)

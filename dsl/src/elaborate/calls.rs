@@ -65,7 +65,7 @@ impl Context<'_> {
         }
     }
 
-    fn invoke(
+    pub(super) fn invoke(
         &mut self,
         function: &Function,
         receiver: Option<Operand>,
@@ -104,13 +104,23 @@ impl Context<'_> {
                 (_, operand) => Operand::Value(self.freeze(operand.read())),
             });
         }
-        self.inline(function, arguments)
+        Ok(Expr {
+            ty: function.result.clone(),
+            ..self.inline(function, &function.body, arguments)?
+        })
     }
 
-    pub(super) fn inline(&mut self, function: &Function, arguments: Vec<Operand>) -> Result<Expr> {
+    pub(super) fn inline(
+        &mut self,
+        function: &Function,
+        body: &Node,
+        arguments: Vec<Operand>,
+    ) -> Result<Expr> {
         if self.calls.contains(&function.identity) {
-            return self
-                .error(format!("`{}` calls itself, which a protocol may not", function.name));
+            return self.error(format!(
+                "`{}` calls itself, which only a `#[spec(decreases = …)]` may",
+                function.name
+            ));
         }
         self.calls.push(function.identity);
         let outer = mem::take(&mut self.names);
@@ -123,11 +133,11 @@ impl Context<'_> {
                     (pattern, _, argument) => this.bind(pattern, &argument)?,
                 }
             }
-            this.value(&function.body)
+            this.value(body)
         })?;
         self.names = outer;
         self.calls.pop();
-        Ok(Expr { ty: function.result.clone(), ..body })
+        Ok(body)
     }
 
     /// Binds a shared reference to the place itself, where the pattern is a plain name.

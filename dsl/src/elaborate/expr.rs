@@ -175,6 +175,7 @@ impl Context<'_> {
             Syntax::Method(receiver, name, arguments, ty) => {
                 self.method(receiver, name, arguments, ty.as_ref(), true)?
             }
+            Syntax::Spec(spec, identity, arguments) => self.call_spec(spec, identity, arguments)?,
             Syntax::SetOf(members, ty) => self.set_of(members, ty)?,
             Syntax::Quantify { universal, types, predicate } => {
                 self.quantify(*universal, types, predicate)?

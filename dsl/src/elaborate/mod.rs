@@ -10,6 +10,7 @@ mod integers;
 mod loops;
 mod options;
 mod pattern;
+mod specs;
 mod stream;
 
 use std::collections::HashSet;
@@ -17,11 +18,13 @@ use std::mem;
 
 use itertools::Itertools;
 
+use self::specs::Specs;
 use crate::ir::{
     Action, Expr, Kind, Label, Local, Model, Native, Place, Projection, Property, PropertyKind,
-    Routine, Span, Ty,
+    Routine, Span, Subject, Ty,
 };
-use crate::syntax::{Function, Module, Passing, Role};
+use crate::registry::Protocol;
+use crate::syntax::{Function, Module, Node, Passing, Role};
 
 /// The most expressions that one routine may have once its calls are inlined.
 const MAX_EXPRESSIONS: usize = 100_000;
@@ -38,21 +41,23 @@ pub struct ModelError {
 
 type Result<T> = std::result::Result<T, ModelError>;
 
-pub(crate) fn model(module: &Module) -> Result<Model> {
-    let (mut init, mut actions, mut properties) = (None, Vec::new(), Vec::new());
+pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
+    let (module, specs) = (&(protocol.syntax)(), &Specs::default());
+    let (mut init, mut actions, mut properties, mut subject) =
+        (None, Vec::new(), Vec::new(), Subject::Protocol);
     for function in &module.functions {
         match function.role {
             Role::Definition => {}
-            Role::Init(native) => init = Some(routine(module, function, native, 0)?),
+            Role::Init(native) => init = Some(routine(module, specs, function, native, 0)?),
             Role::Action { native, may_never_fire } => {
                 actions.push(Action {
-                    routine: routine(module, function, native, 1)?,
+                    routine: routine(module, specs, function, native, 1)?,
                     may_never_fire,
                 });
             }
             Role::Invariant { native, kind, helper, is_sought, ref options } => {
                 let states = if kind == PropertyKind::Step { 2 } else { 1 };
-                let mut routine = routine(module, function, native, states)?;
+                let mut routine = routine(module, specs, function, native, states)?;
                 if is_sought {
                     routine.body = routine.body.negate();
                 }
@@ -64,11 +69,32 @@ pub(crate) fn model(module: &Module) -> Result<Model> {
                     options: options.clone(),
                 });
             }
+            Role::Spec(native, _) => {
+                (init, subject) =
+                    (Some(specs::own(module, specs, function, native)?), Subject::Spec)
+            }
+            Role::Lemma(native) => {
+                let lemma = routine(module, specs, function, native, 0)?;
+                properties.push(specs::truth_of(&lemma));
+                (init, subject) = (Some(lemma), Subject::Lemma);
+            }
         }
     }
     let init = init.expect("the macro insists on an `#[init]`");
+    let mut lemmas = Vec::new();
+    specs::used(protocol, specs, &mut vec![protocol.path], &mut lemmas)?;
     let Module { name, doc, ref state, .. } = *module;
-    let model = Model { name, doc, state: state.clone(), init, actions, properties };
+    let model = Model {
+        name,
+        doc,
+        state: state.clone(),
+        init,
+        actions,
+        properties,
+        subject,
+        specs: specs.take(),
+        lemmas,
+    };
     refuse_namesakes(&model)?;
     Ok(model)
 }
@@ -80,17 +106,47 @@ fn refuse_namesakes(model: &Model) -> Result<()> {
         Ty::Data(data) => Some((data.name, data.path)),
         _ => None,
     });
-    match named.unique().duplicates_by(|(name, _)| *name).next() {
-        None => Ok(()),
-        Some((name, _)) => Err(ModelError {
+    let specs = model.specs.iter().map(|spec| (spec.routine().name, spec.path));
+    let lemmas = model.lemmas.iter().map(|(lemma, routine)| (routine.name, lemma.path));
+    let namesake = |all: Vec<(&'static str, &str)>| {
+        all.into_iter().unique().map(|(name, _)| name).duplicates().next()
+    };
+    let found =
+        [("types", named.collect()), ("specs", specs.collect()), ("lemmas", lemmas.collect())]
+            .into_iter()
+            .find_map(|(kind, all)| Some((kind, namesake(all)?)));
+    found.map_or(Ok(()), |(kind, name)| {
+        Err(ModelError {
             span: model.init.span,
-            message: format!("this protocol uses two types named `{name}`: rename one"),
-        }),
-    }
+            message: format!("this model uses two {kind} named `{name}`: rename one"),
+        })
+    })
 }
 
-fn routine(module: &Module, function: &Function, native: Native, states: usize) -> Result<Routine> {
+fn routine(
+    module: &Module,
+    specs: &Specs,
+    function: &Function,
+    native: Native,
+    states: usize,
+) -> Result<Routine> {
+    routine_of(module, specs, function, &function.body, native, states).map(|routine| Routine {
+        body: Expr { ty: function.result.clone(), ..routine.body },
+        ..routine
+    })
+}
+
+/// `body` is in the scope of the function's parameters.
+fn routine_of(
+    module: &Module,
+    specs: &Specs,
+    function: &Function,
+    body: &Node,
+    native: Native,
+    states: usize,
+) -> Result<Routine> {
     let mut context = Context {
+        specs,
         functions: &module.functions,
         names: Vec::new(),
         statements: Vec::new(),
@@ -100,7 +156,10 @@ fn routine(module: &Module, function: &Function, native: Native, states: usize) 
         function: Target::default(),
         turn: None,
         repeated: false,
-        is_property: matches!(function.role, Role::Invariant { .. }),
+        is_property: matches!(
+            function.role,
+            Role::Invariant { .. } | Role::Spec(..) | Role::Lemma(_)
+        ),
         span: function.span,
         size: 0,
     };
@@ -123,7 +182,7 @@ fn routine(module: &Module, function: &Function, native: Native, states: usize) 
         }
     }
     let borrowed = function.params[states..].iter().map(|p| p.passing == Passing::Shared).collect();
-    let body = context.inline(function, arguments)?;
+    let body = context.inline(function, body, arguments)?;
     let Function { name, doc, span, .. } = *function;
     Ok(Routine { name, doc, span, params, borrowed, body, native })
 }
@@ -167,6 +226,7 @@ struct Target {
 
 struct Context<'a> {
     functions: &'a [Function],
+    specs: &'a Specs,
     names: Vec<(&'static str, Operand)>,
     /// What has to run before the expression that is being built.
     statements: Vec<Expr>,

@@ -22,7 +22,7 @@ pub enum Stop {
         message: &'static str,
         span: Span,
     },
-    /// A number or a range is beyond the evaluator. This says nothing about the model.
+    /// A number, a range or a recursion is beyond the evaluator. This says nothing about the model.
     TooLarge,
     /// On its way to a scope. It never leaves a routine.
     Exit(Label, Value),
@@ -32,11 +32,13 @@ pub enum Stop {
 pub struct Machine<'a> {
     instance: &'a Instance,
     locals: Vec<Option<Value>>,
+    /// Inside a spec: how many more calls it may make.
+    pub(super) calls_left: Option<u32>,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(instance: &'a Instance) -> Self {
-        Self { instance, locals: Vec::with_capacity(16) }
+        Self { instance, locals: Vec::with_capacity(16), calls_left: None }
     }
 
     pub fn get(&self, local: usize) -> Option<&Value> {
@@ -131,6 +133,17 @@ impl<'a> Machine<'a> {
                 let extreme = Value::option(if *greatest { members.max() } else { members.min() });
                 self.set(result.id, extreme.clone());
                 extreme
+            }
+            Kind::Call(spec, arguments) => {
+                let arguments = arguments
+                    .iter()
+                    .map(|argument| self.eval(argument))
+                    .collect::<Result<Vec<_>, _>>()?;
+                let spec = spec.upgrade().expect("the model is alive");
+                match &mut self.calls_left {
+                    Some(calls) => spec.call_within(&arguments, calls)?,
+                    None => spec.call(&arguments)?,
+                }
             }
             Kind::Block(parts) => {
                 parts.iter().try_fold(Value::unit(), |_, part| self.eval(part))?

@@ -1,7 +1,7 @@
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use super::{Ty, Value};
+use super::{Spec, Ty, Value};
 
 /// A stretch of source text. Lines count from 1, and columns count characters from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,6 +79,8 @@ pub enum Kind {
         set: Expr,
         result: Local,
     },
+    /// The model keeps the spec alive.
+    Call(Weak<Spec>, Vec<Expr>),
     /// Has the value of its last expression.
     Block(Vec<Expr>),
     Let(Local, Expr),
@@ -208,7 +210,9 @@ impl Kind {
     pub fn children(&self) -> Vec<&Expr> {
         match self {
             Self::Const(_) | Self::Local(_) | Self::Panic(_) => vec![],
-            Self::Construct(_, parts) | Self::Block(parts) => parts.iter().collect(),
+            Self::Construct(_, parts) | Self::Block(parts) | Self::Call(_, parts) => {
+                parts.iter().collect()
+            }
             Self::Field(a, ..)
             | Self::Is(a, _)
             | Self::Not(a)
@@ -259,8 +263,9 @@ impl Place {
 
 impl Expr {
     pub fn new(kind: Kind, ty: Ty) -> Self {
-        let may_stop = matches!(kind, Kind::Panic(_) | Kind::Require(..) | Kind::Exit(..))
-            || kind.children().iter().any(|child| child.may_stop);
+        let may_stop =
+            matches!(kind, Kind::Panic(_) | Kind::Require(..) | Kind::Exit(..) | Kind::Call(..))
+                || kind.children().iter().any(|child| child.may_stop);
         Self { kind: Arc::new(kind), ty, span: Span::default(), may_stop }
     }
 

@@ -1,9 +1,10 @@
-//! What a model means: typed expressions over places, with every call inlined.
+//! What a model means: typed expressions over places, with every call inlined but those of specs.
 
 mod eval;
 mod expr;
 mod instance;
 mod model;
+mod spec;
 mod ty;
 mod value;
 
@@ -13,6 +14,7 @@ pub use expr::{
     Projection, Quantifier, Region, Span,
 };
 pub use instance::Instance;
-pub use model::{Action, Model, NO_PANIC, Native, Property, PropertyKind, Routine};
+pub use model::{Action, Model, NO_PANIC, Native, Property, PropertyKind, Routine, Subject};
+pub use spec::Spec;
 pub use ty::{DataKind, DataTy, Field, IntTy, Sort, Style, Ty, Variant};
 pub use value::Value;

@@ -1,7 +1,9 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::{Expr, Instance, Kind, Local, Machine, Sort, Span, Stop, Ty, Value};
+use super::{Expr, Instance, Kind, Local, Machine, Sort, Span, Spec, Stop, Ty, Value};
 use crate::options::Options;
+use crate::registry::Protocol;
 
 /// The name of the property that every model has.
 pub const NO_PANIC: &str = "no_panic";
@@ -18,6 +20,20 @@ pub struct Model {
     pub init: Routine,
     pub actions: Vec<Action>,
     pub properties: Vec<Property>,
+    pub subject: Subject,
+    /// Those that it calls, directly or not.
+    pub specs: Vec<Arc<Spec>>,
+    /// Those that it uses, each after those that it uses in turn.
+    pub lemmas: Vec<(&'static Protocol, Routine)>,
+}
+
+/// What a model is of. That of a function has no action: `init` is the function, and the state is
+/// its result. That of a lemma has the property that this is true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Protocol,
+    Spec,
+    Lemma,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +101,12 @@ impl Model {
             }
         };
         add(&self.state);
-        for routine in self.routines() {
+        let borrowed = self
+            .specs
+            .iter()
+            .map(|spec| spec.routine())
+            .chain(self.lemmas.iter().map(|(_, lemma)| lemma));
+        for routine in self.routines().chain(borrowed) {
             routine.params.iter().for_each(|param| add(&param.ty));
             routine.body.walk(&mut |expr| {
                 add(&expr.ty);

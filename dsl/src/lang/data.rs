@@ -161,3 +161,14 @@ tuples! {
     () (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4)
     (A 0 B 1 C 2 D 3 E 4 F 5)
 }
+
+/// What a spec with a measure can take.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "a spec with `decreases` takes integers and yields an integer or a `bool`, not `{Self}`",
+    note = "a spec without `decreases` can have any types, and can call this one"
+)]
+pub trait Scalar<const IS_RESULT: bool> {}
+
+impl<T: super::arith::Integer, const IS_RESULT: bool> Scalar<IS_RESULT> for T {}
+impl Scalar<true> for bool {}

@@ -11,7 +11,7 @@ mod set;
 mod sizes;
 pub mod step;
 
-pub use data::{Data, Element, Finite, FixedWidth, Int, Nat, Ordered, Sort};
+pub use data::{Data, Element, Finite, FixedWidth, Int, Nat, Ordered, Scalar, Sort};
 pub use iter::{Iter, range};
 pub use logic::{Predicate, exists, forall};
 pub use map::Map;

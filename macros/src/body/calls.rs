@@ -87,7 +87,10 @@ impl Body<'_> {
             let fields: Vec<_> = call.args.iter_mut().map(|field| self.value(field)).collect();
             return quote!(Construct(#head, ::std::vec![#((#names, #fields)),*], ::core::option::Option::None));
         }
-        let is_defined = self.functions.iter().any(|function| function.name() == name);
+        let is_local = segments.len() == 1
+            || is_capitalised(segments[segments.len() - 2])
+            || *segments[0] == "self";
+        let is_defined = is_local && self.functions.iter().any(|function| function.name() == name);
         let mut arguments: Vec<_> = call.args.iter_mut().collect();
         let ours = match (name.as_str(), &mut arguments[..]) {
             ("forall" | "exists", [predicate]) if !is_defined => {
@@ -126,11 +129,17 @@ impl Body<'_> {
             ("from" | "try_from", _) => {
                 return self.refuse(callee, "in a protocol, widen an integer with `as`");
             }
+            _ if callee.qself.is_none()
+                && !segments.iter().any(|segment| is_capitalised(segment)) =>
+            {
+                let arguments: Vec<_> =
+                    call.args.iter_mut().map(|a| self.expr(a, Position::Borrowed)).collect();
+                let (item, identity) =
+                    (crate::spec::item_of(&callee.path, quote!(IsSpec)), self.tie(&mut call.func));
+                return quote!(Spec(#item, __q::identity_of(#identity), ::std::vec![#(#arguments),*]));
+            }
             _ => {
-                return self.refuse(
-                    callee,
-                    "a protocol can call only its own functions: define this one inside it",
-                );
+                return self.refuse(callee, "a model can call only specs and the protocol's own functions: define this one inside it");
             }
         };
         let callee_kind = match &segments[..] {

@@ -12,7 +12,7 @@ const LEAVES_LOOP: &str =
     "which turn leaves the loop would depend on the order: use `any` or `all`";
 
 impl Body<'_> {
-    pub(super) fn value(&mut self, expr: &mut Expr) -> TokenStream {
+    pub fn value(&mut self, expr: &mut Expr) -> TokenStream {
         self.expr(expr, Position::Value)
     }
 

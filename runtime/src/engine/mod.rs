@@ -1,6 +1,7 @@
 //! The searches. Each returns evidence, which only the audit can turn into a verdict.
 
 mod bmc;
+mod claims;
 mod induction;
 mod separation;
 mod transitions;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use quorate_dsl::options::{Certify, Engine, Options};
 
 pub use bmc::some_start;
+pub use claims::inductions;
 pub use induction::Cti;
 
 pub use walks::Walks;

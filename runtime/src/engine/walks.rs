@@ -50,7 +50,8 @@ impl Walks {
         walker.compares = Some(system.is_finitely_evaluable());
         let can_overflow =
             system.model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
-        for number in 0..WALKS {
+        // Without actions, all there is to try is the arguments of `init`.
+        for number in 0..if system.actions.is_empty() { 20 * WALKS } else { WALKS } {
             if let Some(trace) = walker.begin().or(start.cloned()) {
                 walker.walk(
                     trace,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use quorate_dsl::ir::{
     Arith, Binder, Compare, Domain, Expr, Instance, Kind, Label, Local, Place, Projection,
-    Quantifier, Routine, Value,
+    Quantifier, Routine, Stop, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -240,6 +240,30 @@ impl Compiler<'_> {
                 self.locals.insert(result.id, extreme.clone());
                 extreme
             }
+            Kind::Call(spec, arguments) => {
+                let (spec, arguments) = (
+                    spec.upgrade().expect("the model is alive"),
+                    arguments.iter().map(|argument| self.run(argument)).collect(),
+                );
+                let mut result = Bundle::Junk;
+                for (arguments, &when) in &*self.circuit.cases(&Bundle::data(0, arguments)) {
+                    let fits = spec
+                        .routine()
+                        .params
+                        .iter()
+                        .zip(arguments.as_data().1)
+                        .all(|(param, value)| self.instance.admits(&param.ty, value));
+                    match fits.then(|| spec.call(arguments.as_data().1)) {
+                        Some(Ok(value)) => {
+                            result = self.circuit.merge(when, &Bundle::constant(&value), &result)
+                        }
+                        Some(Err(Stop::Panicked { .. })) => self.panic_if(when),
+                        Some(Err(_)) => self.is_too_large = true,
+                        None => {}
+                    }
+                }
+                result
+            }
             Kind::Block(parts) => {
                 parts.iter().fold(Bundle::data(0, vec![]), |_, part| self.run(part))
             }
@@ -259,9 +283,7 @@ impl Compiler<'_> {
                 Bundle::Junk
             }
             Kind::Panic(_) => {
-                let here = self.circuit.and(self.running, self.path);
-                self.panics = self.circuit.or(self.panics, here);
-                self.stop_if(Wire::TRUE);
+                self.panic_if(Wire::TRUE);
                 Bundle::Junk
             }
             _ => {
@@ -305,6 +327,13 @@ impl Compiler<'_> {
             }
             _ => unreachable!("every other kind has a value"),
         }
+    }
+
+    fn panic_if(&mut self, condition: Wire) {
+        let here = self.circuit.and(self.running, self.path);
+        let panics = self.circuit.and(here, condition);
+        self.panics = self.circuit.or(self.panics, panics);
+        self.stop_if(condition);
     }
 
     fn stop_if(&mut self, condition: Wire) {

@@ -1,27 +1,32 @@
 //! Running Lean on a certificate, and judging what it says.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use itertools::Itertools;
-use process_control::{ChildExt, Control};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
+use super::process::{self, Message, Output};
 use super::toolchain::{Toolchain, user_folders};
 use super::{ATTEMPT, Source};
 use crate::Error;
 use crate::files::write_atomically;
 
 const AXIOMS: [&str; 3] = ["propext", "Classical.choice", "Quot.sound"];
-const TIME_LIMIT: Duration = Duration::from_secs(900);
+pub const TIME_LIMIT: Duration = Duration::from_secs(900);
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Judgement {
     Accepted,
-    /// A tactic failed, or Lean did not finish. Nothing is wrong with what we built.
-    Incomplete(String),
+    /// The tactics on these lines failed. Nothing is wrong with what we built.
+    Unfinished(Vec<usize>),
+    /// Lean did not get to the end, and may another time.
+    Stopped(String),
+    /// It was given a limit, and did not finish within it.
+    TooSlow,
     Rejected(String),
 }
 
@@ -30,16 +35,25 @@ pub struct Kernel {
     cache: PathBuf,
 }
 
-#[derive(Deserialize)]
-struct Message {
-    severity: String,
-    pos: Position,
-    data: String,
+/// Where the work on one question to Lean is done, and its answer kept.
+pub struct Entry {
+    pub folder: PathBuf,
+    key: String,
 }
 
-#[derive(Deserialize)]
-struct Position {
-    line: usize,
+impl Entry {
+    pub fn recall<T: DeserializeOwned>(&self) -> Option<T> {
+        let (key, answer): (String, T) =
+            serde_json::from_slice(&fs_err::read(self.folder.join("answer.json")).ok()?).ok()?;
+        (key == self.key).then_some(answer)
+    }
+
+    pub fn record(&self, answer: &impl Serialize) -> Result<(), Error> {
+        Ok(write_atomically(
+            &self.folder.join("answer.json"),
+            &serde_json::json!([self.key, answer]).to_string(),
+        )?)
+    }
 }
 
 impl Kernel {
@@ -49,77 +63,88 @@ impl Kernel {
             Some(named) => std::path::absolute(named)?,
             None => user_folders()?.cache_dir().join("quorate"),
         };
-        Ok(Toolchain::find().map(|toolchain| Self { toolchain, cache }))
+        Ok(Toolchain::find(Some(&cache)).map(|toolchain| Self { toolchain, cache }))
     }
 
-    /// Writes the file, and has Lean check it unless it has accepted that very text before.
-    pub fn check(&self, source: &Source) -> Result<(PathBuf, Judgement), Error> {
-        let key = blake3::Hasher::new()
-            .update(self.toolchain.identity.as_bytes())
-            .update(source.text.as_bytes())
-            .finalize();
-        let folder = self.cache.join("certificates").join(&key.to_hex()[..32]);
-        let (file, record) =
-            (folder.join(&source.name).with_added_extension("lean"), folder.join("accepted"));
+    /// The question is made of these texts, and of the version of Lean.
+    pub fn entry(&self, kind: &str, question: impl Serialize) -> Entry {
+        let key = blake3::hash(
+            serde_json::json!([self.toolchain.identity, question]).to_string().as_bytes(),
+        )
+        .to_hex()
+        .to_string();
+        Entry { folder: self.cache.join(kind).join(&key[..32]), key }
+    }
+
+    pub fn scratch(&self) -> Result<tempfile::TempDir, Error> {
+        fs_err::create_dir_all(&self.cache)?;
+        Ok(tempfile::tempdir_in(&self.cache)?)
+    }
+
+    pub fn lean(&self) -> Command {
+        let mut command = Command::new(&self.toolchain.program);
+        command.args(["--json", "--tstack=262144"]).env_remove("LEAN_PATH");
+        command
+    }
+
+    /// Writes the file, and has Lean check it unless it has judged that very text before.
+    pub fn check(
+        &self,
+        source: &Source,
+        seconds: Option<u32>,
+    ) -> Result<(PathBuf, Judgement), Error> {
+        let entry = self.entry("certificates", (&source.text, &source.theorems, seconds));
+        let file = entry.folder.join(&source.name).with_added_extension("lean");
         write_atomically(&file, &source.text)?;
-        if fs_err::read_to_string(&record).is_ok_and(|recorded| recorded == key.to_hex().as_str()) {
-            return Ok((file, Judgement::Accepted));
-        }
-        let judgement = self.run(&file, source)?;
-        if judgement == Judgement::Accepted {
-            write_atomically(&record, &key.to_hex())?;
-        }
+        let judgement =
+            entry.recall().map_or_else(|| self.run(&file, source, seconds, &entry), Ok)?;
         Ok((file, judgement))
     }
 
-    fn run(&self, file: &Path, source: &Source) -> Result<Judgement, Error> {
-        let mut command = Command::new(&self.toolchain.program);
-        command
-            .args(["--json", "--tstack=262144"])
-            .arg(file)
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let finished = command
-            .spawn()?
-            .controlled_with_output()
-            .time_limit(TIME_LIMIT)
-            .terminate_for_timeout()
-            .wait()?;
-        Ok(match finished {
-            Some(output) => {
-                judge(source, &String::from_utf8_lossy(&output.stdout), output.status.success())
-            }
-            None => Judgement::Incomplete(format!(
+    fn run(
+        &self,
+        file: &Path,
+        source: &Source,
+        seconds: Option<u32>,
+        entry: &Entry,
+    ) -> Result<Judgement, Error> {
+        let judgement = match process::run(
+            self.lean().arg(file),
+            seconds.map_or(TIME_LIMIT, |seconds| Duration::from_secs(seconds.into())),
+        )? {
+            None if seconds.is_some() => Judgement::TooSlow,
+            Some(output) => judge(source, &output),
+            None => Judgement::Stopped(format!(
                 "Lean did not finish in {} seconds",
                 TIME_LIMIT.as_secs()
             )),
-        })
+        };
+        if !matches!(judgement, Judgement::Stopped(_)) {
+            entry.record(&judgement)?;
+        }
+        Ok(judgement)
     }
 }
 
 /// Acceptance takes a clean exit, no error, and for each theorem a list of only the standard axioms.
-fn judge(source: &Source, output: &str, exited_cleanly: bool) -> Judgement {
-    let messages =
-        output.lines().filter_map(|line| serde_json::from_str::<Message>(line).ok()).collect_vec();
-    let lines = source.text.lines().collect_vec();
+fn judge(source: &Source, output: &Output) -> Judgement {
+    let (messages, lines) = (output.messages().collect_vec(), source.text.lines().collect_vec());
     let line_of = |message: &Message| {
         lines.get(message.pos.line.wrapping_sub(1)).copied().unwrap_or_default()
     };
-    let describe = |message: &Message| {
-        format!("line {}: {}", message.pos.line, message.data.lines().next().unwrap_or_default())
-    };
-    let errors = messages.iter().filter(|message| message.severity == "error").collect_vec();
+    let errors = messages.iter().filter(|message| message.is_error()).collect_vec();
     if let Some(error) = errors.iter().find(|error| !line_of(error).ends_with(ATTEMPT)) {
-        return Judgement::Rejected(describe(error));
-    } else if let Some(error) = errors.first() {
-        return Judgement::Incomplete(format!("a tactic failed at {}", describe(error)));
+        return Judgement::Rejected(error.summary());
+    } else if !errors.is_empty() {
+        return Judgement::Unfinished(errors.iter().map(|error| error.pos.line).collect());
+    } else if !output.is_success {
+        return Judgement::Stopped("Lean stopped without a reason".into());
     }
     for theorem in &source.theorems {
         let answer =
             messages.iter().find(|message| line_of(message) == format!("#print axioms {theorem}"));
-        let Some(answer) = answer.filter(|_| exited_cleanly) else {
-            return Judgement::Incomplete(format!(
+        let Some(answer) = answer else {
+            return Judgement::Stopped(format!(
                 "Lean stopped before it had vouched for `{theorem}`"
             ));
         };
@@ -152,7 +177,10 @@ mod tests {
             serde_json::json!({ "severity": "information", "pos": { "line": 1 }, "data": data })
                 .to_string()
         };
-        judge(&source, &answer.map(line).unwrap_or_default(), exited_cleanly)
+        judge(
+            &source,
+            &Output { text: answer.map(line).unwrap_or_default(), is_success: exited_cleanly },
+        )
     }
 
     #[test]
@@ -170,10 +198,10 @@ mod tests {
 
     #[test]
     fn silence_is_not_success() {
-        assert!(matches!(verdict(None, true), Judgement::Incomplete(_)));
+        assert!(matches!(verdict(None, true), Judgement::Stopped(_)));
         assert!(matches!(
             verdict(Some("'t' does not depend on any axioms"), false),
-            Judgement::Incomplete(_)
+            Judgement::Stopped(_)
         ));
     }
 }

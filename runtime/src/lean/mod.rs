@@ -1,15 +1,28 @@
 //! Statements and certificates in Lean, and the kernel's word on them.
 
+mod claims;
 mod kernel;
+mod ladder;
 mod names;
+mod nonlinear;
+mod plan;
 mod printer;
+mod process;
+mod project;
 mod proof;
 mod refutation;
+pub mod replay;
+mod rungs;
+mod specs;
 mod statement;
 mod toolchain;
 mod violation;
 
 pub use kernel::{Judgement, Kernel};
+pub use ladder::Ladder;
+pub use plan::{Plan, Proof, Task, plain};
+pub use project::{Project, fingerprint};
+pub use rungs::REVISION;
 pub use statement::Statement;
 pub use toolchain::{VERSION, install_lean};
 

@@ -6,7 +6,7 @@ use quorate_dsl::ir::{Arith, Quantifier};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
-use crate::logic::{Op, Symbol, Term, Type, Var};
+use crate::logic::{Op, Rule, Symbol, Term, Type, Var};
 
 const WIDTH: usize = 100;
 const ARGUMENT: u32 = 1024;
@@ -37,6 +37,13 @@ impl Printer {
         self.symbols.insert(symbol.clone(), Notation::Prefix(name));
     }
 
+    pub fn symbol(&self, symbol: &Symbol) -> String {
+        let Some(Notation::Prefix(name)) = self.symbols.get(symbol) else {
+            unreachable!("it has a name")
+        };
+        name.clone()
+    }
+
     pub fn ty(&self, ty: Type) -> String {
         match ty {
             Type::Bool => "Prop".into(),
@@ -61,10 +68,90 @@ impl Printer {
 
     /// `head` and then the term, on as many lines as it takes.
     pub fn wrapped(&mut self, head: &str, term: &Term) -> String {
-        let indent = head.chars().take_while(|&c| c == ' ').count() as isize + 2;
-        let doc = Doc::text(head.to_owned())
-            .append(Doc::line().append(self.doc(term, 0)).nest(indent).group());
-        format!("{}\n", doc.pretty(WIDTH))
+        after(head, self.doc(term, 0))
+    }
+
+    /// The same for the body of a definition. What leads to a recursive call is a hypothesis there.
+    pub fn program(&mut self, head: &str, term: &Term, recurses: &dyn Fn(&Term) -> bool) -> String {
+        after(head, self.guarded(term, recurses))
+    }
+
+    fn guarded(&mut self, term: &Term, recurses: &dyn Fn(&Term) -> bool) -> Doc {
+        let [condition, then, otherwise] = match (&term.op, &term.args[..]) {
+            (Op::Ite, [condition, then, otherwise]) => {
+                [condition, then, otherwise].map(Term::clone)
+            }
+            _ if !recurses(term) => return self.doc(term, 0),
+            (Op::And | Op::Or, parts) => {
+                let (calls, plain): (Vec<_>, Vec<_>) = parts.iter().cloned().partition(recurses);
+                let (first, rest) =
+                    if plain.is_empty() { calls.split_at(1) } else { (&plain[..], &calls[..]) };
+                let [first, rest] =
+                    [first, rest].map(|parts| Term::build(term.op.clone(), parts.to_vec()));
+                if term.op == Op::And {
+                    [first, rest, Term::bool(false)]
+                } else {
+                    [first, Term::bool(true), rest]
+                }
+            }
+            (Op::Implies, [premise, conclusion]) => {
+                [premise.clone(), conclusion.clone(), Term::bool(true)]
+            }
+            (Op::Not, [inner]) => {
+                return Doc::text("¬ ").append(parenthesised(self.guarded(inner, recurses)));
+            }
+            (Op::Iff, sides) => {
+                return Doc::intersperse(
+                    sides
+                        .iter()
+                        .map(|side| parenthesised(self.guarded(side, recurses)))
+                        .collect_vec(),
+                    Doc::text(" ↔ "),
+                );
+            }
+            (Op::Quantifier(quantifier, vars), [body]) => {
+                return self.binding(vars, |this, binders| {
+                    quantified(*quantifier, &binders, this.guarded(body, recurses))
+                });
+            }
+            _ => return self.doc(term, 0),
+        };
+        let keyword = if recurses(&then) || recurses(&otherwise) { "if _h : " } else { "if " };
+        let [condition, then, otherwise] =
+            [condition, then, otherwise].map(|part| self.guarded(&part, recurses));
+        let taken = Doc::text(keyword)
+            .append(condition.nest(4))
+            .append(" then")
+            .append(Doc::line().append(then).nest(2))
+            .group();
+        taken.append(Doc::line()).append("else ").append(otherwise).group()
+    }
+
+    /// A part of a measure may fall to -1, from which there is no call.
+    pub fn termination(&mut self, measure: &[Term]) -> String {
+        let explicit = std::mem::replace(&mut self.explicit, true);
+        let parts = measure.iter().map(|part| {
+            self.guarded(&part.arith(Arith::Add, &Term::int(1)), &|_| false)
+                .pretty(usize::MAX / 2)
+                .to_string()
+        });
+        let parts = parts
+            .map(|part| format!("({}).toNat", part.replace("+ (1 : Int)", "+ 1")))
+            .collect_vec();
+        self.explicit = explicit;
+        format!(
+            "termination_by {}\n",
+            if let [only] = &parts[..] { only.clone() } else { format!("({})", parts.join(", ")) }
+        )
+    }
+
+    /// `fun vars (_h : body) => name vars`, for a theorem that is being proved by recursion.
+    pub fn recursion(&mut self, name: &str, rule: &Rule) -> String {
+        self.binding(&rule.vars, |this, binders| {
+            let arguments: String =
+                rule.vars.iter().map(|var| format!(" {}", this.line(&var.term()))).collect();
+            format!("(fun{binders} (_h : {}) => {name}{arguments})", this.line(&rule.body))
+        })
     }
 
     pub fn line(&mut self, term: &Term) -> String {
@@ -109,7 +196,7 @@ impl Printer {
 
     fn doc(&mut self, term: &Term, context: u32) -> Doc {
         let (precedence, doc) = self.bare(term);
-        if precedence < context { Doc::text("(").append(doc.nest(1)).append(")") } else { doc }
+        if precedence < context { parenthesised(doc) } else { doc }
     }
 
     fn notation(&self, term: &Term) -> Option<&Notation> {
@@ -149,6 +236,7 @@ impl Printer {
             Op::Or => self.infix(args, "∨", 30),
             Op::Implies => self.infix(args, "→", 25),
             Op::Iff => self.infix(args, "↔", 20),
+            Op::Ite if term.ty != Type::Bool => (0, self.guarded(term, &|_| false)),
             Op::Ite => self.bare(&as_cases(term)),
             Op::Eq => self.infix(args, "=", 50),
             Op::Le => self.infix(args, "≤", 50),
@@ -168,12 +256,7 @@ impl Printer {
                 result
             }
             Op::Quantifier(quantifier, vars) => self.binding(vars, |this, binders| {
-                let sign = if *quantifier == Quantifier::Forall { '∀' } else { '∃' };
-                (
-                    0,
-                    Doc::text(format!("{sign}{binders},"))
-                        .append(Doc::line().append(this.doc(&args[0], 0)).nest(2).group()),
-                )
+                (0, quantified(*quantifier, &binders, this.doc(&args[0], 0)))
             }),
         }
     }
@@ -187,6 +270,25 @@ impl Printer {
             Doc::intersperse(operands, Doc::text(format!(" {symbol}")).append(Doc::line())).group(),
         )
     }
+}
+
+fn parenthesised(doc: Doc) -> Doc {
+    Doc::text("(").append(doc.nest(1)).append(")")
+}
+
+fn quantified(quantifier: Quantifier, binders: &str, body: Doc) -> Doc {
+    let sign = if quantifier == Quantifier::Forall { '∀' } else { '∃' };
+    Doc::text(format!("{sign}{binders},")).append(Doc::line().append(body).nest(2).group())
+}
+
+fn after(head: &str, body: Doc) -> String {
+    let indent = head.chars().take_while(|&c| c == ' ').count() as isize + 2;
+    format!(
+        "{}\n",
+        Doc::text(head.to_owned())
+            .append(Doc::line().append(body).nest(indent).group())
+            .pretty(WIDTH)
+    )
 }
 
 /// `if c then a else b` as `(c → a) ∧ (¬ c → b)`, which needs no instance of `Decidable`.

@@ -4,30 +4,48 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 
-use super::printer::Printer;
-use super::refutation::{self, Hypothesis};
+use super::claims::{Goal, lemma_arguments};
+use super::refutation::Hypothesis;
 use super::statement::put;
-use super::{Source, Statement};
+use super::{Plan, Statement, Task};
 use crate::audit::{Argument, Obligation, Subject};
-use crate::logic::Term;
-use crate::lower::{Form, Step};
+use crate::logic::{Term, Theory};
+use crate::lower::{Form, NO_PANIC, Step};
 use crate::threads;
 
 impl Statement<'_> {
-    pub fn proof(&self, argument: &Argument, effort: u32) -> Source {
+    /// `assumed` names the lemmas that rest on a proof by the user.
+    pub fn proof(&self, argument: &Argument, assumed: &[&str], effort: u32) -> Plan {
         let mut printer = self.printer.clone();
-        let mut text = String::from(
-            "\nsection\nvariable [World]\n\nstructure Invariant (s : State) : Prop where\n",
-        );
-        for (number, conjunct) in argument.invariant.iter().enumerate() {
-            text.push_str(&printer.wrapped(&format!("  κ{number} :"), conjunct));
+        let mut invariant =
+            String::from("\nstructure Invariant [World] (s : State) : Prop where\n");
+        for conjunct in &argument.invariant {
+            invariant.push_str(
+                &printer.wrapped(&format!("  {} :", field(argument, conjunct)), conjunct),
+            );
         }
-        let numbered = argument.obligations.iter().enumerate().collect_vec();
-        text.extend(threads::map(&numbered, |(number, obligation)| {
-            self.lemma(argument, *number, obligation, effort)
-        }));
-        self.induction(argument, &mut text);
-        text.push_str("\nend\n");
+        let mut plan =
+            self.plan("", &invariant, &argument.goals.iter().map(|goal| goal.name).collect_vec());
+        self.prove_lemmas(&mut plan, assumed, effort);
+        let numbered = argument
+            .obligations
+            .iter()
+            .enumerate()
+            .filter(|(_, obligation)| !is_immediate(obligation))
+            .collect_vec();
+        let tasks =
+            threads::map(&numbered, |(_, obligation)| self.lemma(argument, obligation, effort));
+        for ((number, obligation), task) in numbered.into_iter().zip(tasks) {
+            let subject = match &obligation.subject {
+                Subject::Conjunct(conjunct) => property(argument, conjunct).unwrap_or("invariant"),
+                Subject::Requirement(goal, _) => argument.goals[*goal].name,
+            };
+            let name =
+                plan.fresh_name(&format!("{subject}_in_{}", self.step(obligation.action).name));
+            plan.tasks.push(Task { name, theorem: format!("δ{number}"), ..task });
+        }
+        self.induction(argument, &mut plan.closing[0]);
+        let text = &mut plan.closing[1];
         for (index, goal) in argument.goals.iter().enumerate() {
             let parts = (0..goal.requirements.len())
                 .map(|r| self.fulfilment(argument, index, r))
@@ -47,7 +65,7 @@ impl Statement<'_> {
                 put!(text, "\ntheorem Theorem.{name} : Claim.{name} :=\n  {proof}\n");
             }
         }
-        self.source("", &text, &argument.goals.iter().map(|goal| goal.name).collect_vec())
+        plan
     }
 
     fn step(&self, action: Option<usize>) -> &Step {
@@ -59,28 +77,11 @@ impl Statement<'_> {
         (0..self.step(action).params().len()).map(|number| format!(" π{number}")).collect()
     }
 
-    fn lemma(
-        &self,
-        argument: &Argument,
-        number: usize,
-        obligation: &Obligation,
-        effort: u32,
-    ) -> String {
-        if is_immediate(obligation) {
-            return String::new();
-        }
-        let (step, params) = (self.step(obligation.action), self.params(obligation.action));
-        let mut printer = self.printer.clone();
+    fn lemma(&self, argument: &Argument, obligation: &Obligation, effort: u32) -> Task {
+        let step = self.step(obligation.action);
+        let (mut printer, mut binders, params) = self.within(step);
         printer.explicit = true;
-        let named = step.params().into_iter().enumerate().map(|(number, symbol)| {
-            printer.name(&symbol, format!("π{number}"));
-            (format!("π{number}"), printer.signature(&symbol))
-        });
-        let mut binders = Printer::binders(named.collect_vec());
-        let axioms = self.system.axioms().zip(&self.axioms);
-        let mut hypotheses = axioms
-            .map(|(axiom, name)| Hypothesis::new(axiom, format!("World.{name}")))
-            .collect_vec();
+        let mut hypotheses = Vec::new();
         if obligation.action.is_some() {
             binders.push_str(" (s : State) (ι : Invariant s)");
             hypotheses.extend(
@@ -102,13 +103,18 @@ impl Statement<'_> {
                     .map(|(fact, field)| Hypothesis::new(fact, format!("η.{field}"))),
             );
         }
-        let head = format!("δ{number}{binders}");
-        refutation::theorem(
-            &self.system.signature,
-            printer,
-            &head,
-            hypotheses,
-            &obligation.conclusion,
+        let (signature, conclusion) = (&self.system.signature, obligation.conclusion.clone());
+        let unfoldings = (!obligation.is_open).then_some(Theory::UNFOLDINGS);
+        self.task(
+            Goal {
+                signature,
+                printer,
+                binders,
+                hypotheses,
+                conclusion,
+                induction: None,
+                unfoldings,
+            },
             effort,
         )
     }
@@ -125,7 +131,8 @@ impl Statement<'_> {
         }
         let before = if action.is_some() { " s ι" } else { "" };
         format!(
-            "δ{number}{}{before}{}",
+            "δ{number}{}{}{before}{}",
+            lemma_arguments(&self.system.signature),
             self.params(action),
             if obligation.takes_step { " t η" } else { "" }
         )
@@ -198,9 +205,24 @@ fn is_immediate(obligation: &Obligation) -> bool {
     obligation.support.contains(&obligation.conclusion)
 }
 
+/// The property that a conjunct is.
+fn property(argument: &Argument, fact: &Term) -> Option<&'static str> {
+    argument
+        .goals
+        .iter()
+        .find(|goal| goal.name != NO_PANIC && goal.state_facts().contains(fact))
+        .map(|goal| goal.name)
+}
+
+/// No name of the model ends like this, so the field hides none.
+fn field(argument: &Argument, fact: &Term) -> String {
+    let position =
+        argument.invariant.iter().position(|own| own == fact).expect("it is in the invariant");
+    property(argument, fact)
+        .filter(|name| name.is_ascii())
+        .map_or(format!("κ{position}"), |name| format!("{name}!"))
+}
+
 fn conjunct(argument: &Argument, fact: &Term) -> String {
-    format!(
-        "ι.κ{}",
-        argument.invariant.iter().position(|own| own == fact).expect("it is in the invariant")
-    )
+    format!("ι.{}", field(argument, fact))
 }

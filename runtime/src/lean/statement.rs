@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use heck::ToUpperCamelCase;
 use itertools::Itertools;
-use quorate_dsl::ir::Ty;
+use quorate_dsl::ir::{Subject, Ty};
 
-use super::Source;
+use super::Plan;
 use super::names::{Names, doc_comment};
 use super::printer::{Notation, Printer, fill};
 use crate::logic::Symbol;
@@ -24,6 +24,10 @@ pub struct Statement<'a> {
     pub(super) system: &'a System,
     pub text: String,
     namespace: String,
+    /// The part of the text that follows the specs.
+    body: String,
+    /// The groups of specs that Lean has not accepted.
+    pub(super) opaque: Vec<usize>,
     /// Knows the sorts, their theories, and the states `s` and `t`.
     pub(super) printer: Printer,
     pub(super) fields: Vec<String>,
@@ -47,8 +51,15 @@ impl<'a> Statement<'a> {
         let mut statement = Self {
             system,
             text: String::new(),
+            body: String::new(),
+            opaque: Vec::new(),
             namespace: format!(
-                "Protocol.{}",
+                "{}.{}",
+                match model.subject {
+                    Subject::Protocol => "Protocol",
+                    Subject::Spec => "Specification",
+                    Subject::Lemma => "Lemma",
+                },
                 Names::default().fresh(&model.name.to_upper_camel_case())
             ),
             printer: Printer::default(),
@@ -62,56 +73,67 @@ impl<'a> Statement<'a> {
             .iter()
             .map(|action| statement.function(action.name).to_owned())
             .collect();
-        put!(
-            statement.text,
-            "{}namespace {}\n",
-            doc_comment(model.doc, "").replacen("/--", "/-!", 1),
-            statement.namespace
-        );
+        statement.name_specs();
         statement.enums();
-        statement.world();
-        statement.state();
-        statement.steps();
-        statement.properties();
-        statement.text.push_str("\nend\n");
-        system.goals.iter().for_each(|goal| statement.claim(goal));
-        put!(statement.text, "\nend {}\n", statement.namespace);
+        if statement.has_world() {
+            statement.world();
+        }
+        if model.subject == Subject::Protocol {
+            statement.state();
+            statement.steps();
+            statement.properties();
+            statement.text.push_str("\nend\n");
+            system.goals.iter().for_each(|goal| statement.claim(goal));
+        } else {
+            statement.function_claims();
+        }
+        statement.body = std::mem::take(&mut statement.text);
+        statement.text = statement.around(&statement.shown_specs());
         statement
+    }
+
+    fn around(&self, specs: &str) -> String {
+        let model = &self.system.model;
+        let doc = doc_comment(if model.subject == Subject::Protocol { model.doc } else { "" }, "")
+            .replacen("/--", "/-!", 1);
+        format!("{doc}namespace {0}\n{specs}{1}\nend {0}\n", self.namespace, self.body)
+    }
+
+    pub(super) fn has_world(&self) -> bool {
+        self.system.model.subject == Subject::Protocol || !self.system.signature.carriers.is_empty()
+    }
+
+    /// ` [World]`, if there is one.
+    pub(super) fn world_binder(&self) -> &'static str {
+        if self.has_world() { " [World]" } else { "" }
     }
 
     pub(super) fn function(&self, name: &str) -> &str {
         &self.functions.iter().find(|(own, _)| *own == name).expect("the model has the function").1
     }
 
-    /// A file with the statement, and then `proofs` of these goals' theorems.
-    pub(super) fn source(&self, suffix: &str, proofs: &str, goals: &[&str]) -> Source {
-        let namespace = &self.namespace;
-        let theorems = goals
-            .iter()
-            .map(|goal| format!("{namespace}.Theorem.{}", self.function(goal)))
-            .collect_vec();
-        let checker =
-            if proofs.contains("Quorate.refute") { include_str!("Checker.lean") } else { "" };
-        let mut text = format!(
-            "set_option autoImplicit false\nset_option linter.all false\nset_option linter.unusedVariables false\n\n{}\n",
-            self.text
-        );
-        put!(
-            text,
-            "{checker}\nset_option linter.unusedSectionVars false\nset_option maxRecDepth 100000\n"
-        );
-        put!(
-            text,
-            "set_option maxHeartbeats 2000000\nset_option synthInstance.maxSize 1000000\nset_option synthInstance.maxHeartbeats 400000\n"
-        );
-        put!(text, "\nnamespace {namespace}\n{proofs}\nend {namespace}\n\n");
-        for theorem in &theorems {
-            put!(text, "#print axioms {theorem}\n");
-        }
-        Source {
-            name: format!("{}{suffix}", self.system.model.name.to_upper_camel_case()),
-            text,
-            theorems,
+    /// A plan for these goals' theorems, with nothing proved yet.
+    pub(super) fn plan(&self, suffix: &str, definitions: &str, goals: &[&str]) -> Plan {
+        let (namespace, name) =
+            (self.namespace.clone(), self.system.model.name.to_upper_camel_case());
+        let definitions = if definitions.is_empty() {
+            String::new()
+        } else {
+            format!("\nnamespace {namespace}\n{definitions}\nend {namespace}\n")
+        };
+        Plan {
+            name: format!("{name}{suffix}"),
+            module: String::new(),
+            world: self.world_binder(),
+            statement: self.around(&self.checked_specs()) + &definitions,
+            tasks: Vec::new(),
+            assumed: Vec::new(),
+            closing: Default::default(),
+            theorems: goals
+                .iter()
+                .map(|goal| format!("{namespace}.Theorem.{}", self.function(goal)))
+                .collect(),
+            namespace,
         }
     }
 
@@ -208,19 +230,23 @@ impl<'a> Statement<'a> {
 
     /// A printer that knows a step's own symbols, with their binders and their names as arguments.
     pub(super) fn within(&self, step: &Step) -> (Printer, String, String) {
+        self.naming(step.name, &step.params())
+    }
+
+    pub(super) fn naming(&self, owner: &str, symbols: &[Symbol]) -> (Printer, String, String) {
         let mut printer = self.printer.clone();
         // In a structure, its own name hides a parameter's.
-        printer.names.fresh(step.name);
+        printer.names.fresh(owner);
         let mut named = Vec::new();
-        for symbol in step.params() {
+        for symbol in symbols {
             let name =
                 printer.names.fresh(if symbol.name.starts_with(|c: char| c.is_alphabetic()) {
                     &symbol.name
                 } else {
                     "argument"
                 });
-            printer.name(&symbol, name.clone());
-            named.push((name, printer.signature(&symbol)));
+            printer.name(symbol, name.clone());
+            named.push((name, printer.signature(symbol)));
         }
         let arguments = named.iter().map(|(name, _)| format!(" {name}")).collect();
         (printer, Printer::binders(named), arguments)

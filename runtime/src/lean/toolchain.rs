@@ -1,12 +1,13 @@
 //! Finding Lean, and installing it once per user.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use etcetera::BaseStrategy;
 
 use crate::Error;
+use crate::files::write_atomically;
 
 /// The version of Lean that certificates are written for.
 pub const VERSION: &str = "4.33.0";
@@ -27,9 +28,11 @@ fn prefix() -> Result<PathBuf, Error> {
 
 impl Toolchain {
     /// The program that `QUORATE_LEAN` names, or else ours, elan's, or the one on the path.
-    pub fn find() -> Option<Self> {
+    ///
+    /// With a cache, a program that has not changed is not asked for its version again.
+    pub fn find(cache: Option<&Path>) -> Option<Self> {
         if let Some(named) = env::var_os("QUORATE_LEAN") {
-            return Self::at(named.into());
+            return Self::at(named.into(), cache);
         }
         let elan = env::var_os("ELAN_HOME")
             .map(PathBuf::from)
@@ -39,12 +42,33 @@ impl Toolchain {
             elan.map(|elan| elan.join(format!("toolchains/leanprover--lean4---v{VERSION}"))),
         ];
         let installed = prefixes.into_iter().flatten().map(|prefix| prefix.join("bin/lean"));
-        installed.chain(which::which("lean")).find_map(Self::at)
+        installed.chain(which::which("lean")).find_map(|program| Self::at(program, cache))
     }
 
-    fn at(program: PathBuf) -> Option<Self> {
-        let output = Command::new(&program).arg("--version").output().ok()?;
-        let identity = String::from_utf8_lossy(&output.stdout).into_owned();
+    fn at(program: PathBuf, cache: Option<&Path>) -> Option<Self> {
+        let program = std::path::absolute(which::which(program).ok()?).ok()?;
+        let file = fs_err::metadata(&program).ok()?;
+        let stamp = blake3::hash(
+            format!("{program:?} {} {:?}", file.len(), file.modified().ok()).as_bytes(),
+        );
+        // Elan's `lean` stands for whichever version is the default today.
+        let is_proxy = program.with_file_name("elan").exists();
+        let record = cache
+            .filter(|_| !is_proxy)
+            .map(|cache| cache.join("versions").join(&stamp.to_hex()[..32]));
+        let ask = || {
+            let output = Command::new(&program)
+                .arg("--version")
+                .output()
+                .ok()
+                .filter(|output| output.status.success())?;
+            let identity = String::from_utf8_lossy(&output.stdout).into_owned();
+            // A cache that cannot be written is reported when a certificate needs it.
+            record.iter().for_each(|record| _ = write_atomically(record, &identity));
+            Some(identity)
+        };
+        let identity =
+            record.as_ref().and_then(|record| fs_err::read_to_string(record).ok()).or_else(ask)?;
         identity.contains(&format!("version {VERSION},")).then_some(Self { program, identity })
     }
 }
@@ -77,7 +101,7 @@ pub fn install_lean() -> Result<PathBuf, Error> {
     }
     let mut commands = commands.into_iter();
     loop {
-        if let Some(toolchain) = Toolchain::find() {
+        if let Some(toolchain) = Toolchain::find(None) {
             return Ok(toolchain.program);
         } else if let Some(named) = env::var_os("QUORATE_LEAN") {
             return Err(Error::WrongLean(named.into()));

@@ -10,10 +10,10 @@ use quorate_dsl::ir::{Routine, Value};
 use super::printer::Printer;
 use super::refutation::{self, Hypothesis};
 use super::statement::put;
-use super::{Source, Statement};
+use super::{ATTEMPT, Plan, Statement};
 use crate::audit::Breach;
-use crate::logic::{Op, Structure, Symbol, Term, Type, Var};
-use crate::lower::{Form, Step};
+use crate::logic::{Claim, Op, Rule, Structure, Symbol, Term, Type, Var, has_value};
+use crate::lower::{Form, Layout, Step};
 
 /// The most evaluations of a formula's parts that are asked of the kernel, which does some
 /// thousands in a second.
@@ -38,7 +38,7 @@ struct Run<'a> {
 
 impl Statement<'_> {
     /// The error says why the run cannot be put to Lean.
-    pub fn violation(&self, breach: &Breach, effort: u32) -> Result<Source, &'static str> {
+    pub fn violation(&self, breach: &Breach, effort: u32) -> Result<Plan, &'static str> {
         let structure =
             self.system.signature.structure(&breach.trace.instance, self.integers(breach));
         let mut printer = self.printer.clone();
@@ -64,17 +64,20 @@ impl Statement<'_> {
             declarations: 0,
             work: 0,
         };
-        run.world()?;
-        run.theorem()?;
-        Ok(self.source(
-            &format!(
-                "{}{}",
-                if self.system.model.seeks(breach.goal) { "Reaches" } else { "Violates" },
-                breach.goal.to_upper_camel_case()
-            ),
-            &run.text,
-            &[breach.goal],
-        ))
+        if self.has_world() {
+            run.world()?;
+        }
+        let goal = self.system.claim.as_ref().map_or(breach.goal, |claim| claim.name);
+        match &self.system.claim {
+            Some(claim) => run.counterexample(claim)?,
+            None => run.theorem()?,
+        }
+        let suffix = format!(
+            "{}{}",
+            if self.system.model.seeks(goal) { "Reaches" } else { "Violates" },
+            goal.to_upper_camel_case()
+        );
+        Ok(Plan { closing: [String::new(), run.text], ..self.plan(&suffix, "", &[goal]) })
     }
 
     fn integers(&self, Breach { trace, states, .. }: &Breach) -> BTreeSet<i128> {
@@ -162,19 +165,31 @@ impl Run<'_> {
             return Err("the run is too large for the kernel to evaluate");
         }
         let name = self.fresh('δ');
-        let theorem = if formula.quantifies_integers() {
-            let (signature, hypotheses) =
-                (&self.statement.system.signature, self.descriptions(formula));
-            refutation::theorem(
+        let statement = self.printer.line(formula);
+        let theorem = if formula.quantifies_integers() || formula.calls().next().is_some() {
+            let (signature, hypotheses) = (
+                &self.statement.system.signature,
+                [self.descriptions(formula), self.values(formula)?].concat(),
+            );
+            let tactics = refutation::tactics(
                 signature,
                 self.printer.clone(),
-                &name,
-                hypotheses,
+                &hypotheses,
                 formula,
                 self.effort,
             )
+            .unwrap_or_else(|| {
+                format!(
+                    "{}  grind {ATTEMPT}\n",
+                    hypotheses
+                        .iter()
+                        .map(|hypothesis| hypothesis.mention(&mut self.printer))
+                        .join("")
+                )
+            });
+            format!("theorem {name} : {statement} := by\n{tactics}")
         } else {
-            format!("theorem {name} : {} := by decide +kernel\n", self.printer.line(formula))
+            format!("theorem {name} : {statement} := by decide +kernel\n")
         };
         self.text.push_str(&theorem);
         Ok(name)
@@ -200,7 +215,7 @@ impl Run<'_> {
             ));
             decidable.extend(elements.iter().tuple_combinations().map(|(a, b)| !a.equals(b)));
         }
-        for symbol in formula.symbols().unique() {
+        for symbol in formula.symbols().unique().filter(|symbol| symbol.meaning.is_none()) {
             let (vars, entry) = symbol.generic();
             if symbol.result == Type::Bool {
                 let table = Term::any(self.rows(&symbol, &vars).into_iter().map(|(at, _)| at));
@@ -232,6 +247,109 @@ impl Run<'_> {
             ));
         }
         hypotheses
+    }
+
+    /// The value of each call of a spec that the formula can make.
+    fn values(&self, formula: &Term) -> Result<Vec<Hypothesis>, &'static str> {
+        let (theory, mut facts) = (&self.statement.system.signature.theory, Vec::new());
+        for call in formula.calls() {
+            if theory
+                .position(&call)
+                .is_none_or(|index| !self.statement.is_defined(&theory.functions[index]))
+            {
+                return Err("Lean has no definition of a spec that the run calls");
+            }
+            for tuple in self.structure.tuples(&call.free.iter().map(|var| var.ty).collect_vec()) {
+                let env = &mut call.free.iter().cloned().zip(tuple).collect();
+                let point =
+                    call.args.iter().map(|arg| Term::int(self.structure.eval(arg, env))).collect();
+                facts.push(has_value(
+                    &Term::raw(call.op.clone(), point),
+                    self.structure.eval(&call, env),
+                ));
+            }
+        }
+        Ok(facts
+            .iter()
+            .unique()
+            .map(|fact| Hypothesis::by_tactic(fact, "quorate_evaluate"))
+            .collect())
+    }
+
+    /// The claim at the run's arguments is false.
+    fn counterexample(&mut self, claim: &Claim) -> Result<(), &'static str> {
+        let (system, trace) = (self.statement.system, &self.breach.trace);
+        system.init.bind(
+            &system.model.init,
+            &trace.instance,
+            None,
+            &trace.start,
+            &mut self.structure,
+        );
+        let (bound, mut tables) = (self.structure.clone(), String::new());
+        for (own, symbol) in system
+            .init
+            .arguments
+            .iter()
+            .filter(|layout| layout.ty.has_collections())
+            .flat_map(Layout::symbols)
+            .zip(&claim.symbols)
+        {
+            self.structure.adopt(symbol, &bound, own);
+            put!(tables, " {}", self.table(symbol));
+        }
+        let scalars = system
+            .init
+            .arguments
+            .iter()
+            .filter(|layout| !layout.ty.has_collections())
+            .flat_map(Layout::symbols);
+        let mut narrow = self.structure.clone();
+        narrow.integers = scalars
+            .filter(|symbol| symbol.result == Type::Int)
+            .map(|symbol| bound.get(symbol, &[]))
+            .unique()
+            .collect();
+        let falsify = |(position, rule): (usize, &Rule)| {
+            let values = rule
+                .vars
+                .iter()
+                .map(|var| narrow.values(var.ty))
+                .multi_cartesian_product()
+                .take(MAX_WORK as usize);
+            let values = values.into_iter().find(|values| {
+                self.structure
+                    .eval(&rule.body, &mut rule.vars.iter().cloned().zip(values.clone()).collect())
+                    == 0
+            })?;
+            Some((
+                position,
+                rule.vars
+                    .iter()
+                    .zip(values)
+                    .map(|(var, value)| self.constant(var.ty, value))
+                    .collect_vec(),
+            ))
+        };
+        let (position, values) = claim
+            .cases
+            .iter()
+            .enumerate()
+            .find_map(falsify)
+            .ok_or("the statement does not have the panic that the run meets")?;
+        let broken = self.fact(&Term::raw(Op::Not, vec![claim.cases[position].at(&values)]))?;
+        let part = ".2".repeat(position) + if position + 1 < claim.cases.len() { ".1" } else { "" };
+        let values: String =
+            values.iter().map(|value| format!(" {}", self.printer.argument(value))).collect();
+        let (name, world) = (
+            self.statement.function(claim.name),
+            if self.statement.has_world() { " ω" } else { "" },
+        );
+        put!(
+            self.text,
+            "\ntheorem Theorem.{name} : ¬ Claim.{name} :=\n  fun κ => {broken} ((@κ{world}{tables}){part}{values})\n"
+        );
+        Ok(())
     }
 
     fn world(&mut self) -> Result<(), &'static str> {

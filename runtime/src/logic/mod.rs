@@ -4,10 +4,12 @@ mod build;
 mod signature;
 mod structure;
 mod term;
+mod theory;
 mod window;
 
 pub(crate) use build::compute;
 pub use signature::{Carrier, Signature};
 pub use structure::{Structure, Tuple};
 pub use term::{Op, Symbol, Term, Type, Var};
+pub use theory::{Claim, Function, Induction, Instance, Origin, Rule, Theory, descends, has_value};
 pub use window::Window;

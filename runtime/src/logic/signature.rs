@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use quorate_dsl::ir::{DataKind, DataTy, Model, Sort, Ty};
 
-use super::{Symbol, Term, Type, Var};
+use super::{Symbol, Term, Theory, Type, Var};
 
 /// The elements of a sort, or the quorums of one.
 #[derive(Clone)]
@@ -29,6 +29,7 @@ pub struct Signature {
     pub axioms: Vec<(String, Term)>,
     /// The integers that the model mentions, and their neighbours.
     pub integers: BTreeSet<i128>,
+    pub theory: Theory,
 }
 
 impl Carrier {
@@ -47,7 +48,13 @@ impl Signature {
         let is_enum = |data: &&Arc<DataTy>| data.kind == DataKind::Enum && data.variants.len() > 1;
         let enums = types.iter().filter_map(Ty::as_data).filter(is_enum).cloned().collect();
         let integers = model.integers().into_iter().flat_map(|n| n - 1..=n + 1).collect();
-        let mut signature = Self { carriers: Vec::new(), enums, axioms: Vec::new(), integers };
+        let mut signature = Self {
+            carriers: Vec::new(),
+            enums,
+            axioms: Vec::new(),
+            integers,
+            theory: Theory::default(),
+        };
         for sort in model.sorts() {
             let size = sizes.iter().find(|(name, _)| name == sort.name).map(|(_, size)| *size);
             signature.add_sort(sort, size);
@@ -62,7 +69,7 @@ impl Signature {
 
     /// The same sorts, of which nothing is known.
     pub fn without_theories(&self) -> Self {
-        Self { axioms: Vec::new(), ..self.clone() }
+        Self { axioms: Vec::new(), theory: Theory::default(), ..self.clone() }
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &Symbol> {

@@ -25,7 +25,8 @@ impl Structure {
     }
 
     pub fn get(&self, symbol: &Symbol, args: &[i128]) -> i128 {
-        self.tables.get(symbol).and_then(|table| table.get(args)).copied().unwrap_or(0)
+        let entry = || self.tables.get(symbol)?.get(args).copied();
+        symbol.meaning.as_ref().map_or_else(entry, |meaning| meaning(args)).unwrap_or(0)
     }
 
     pub fn set(&mut self, symbol: &Symbol, args: Tuple, value: i128) {

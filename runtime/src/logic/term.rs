@@ -70,7 +70,11 @@ pub struct SymbolInfo {
     pub name: String,
     pub params: Vec<Type>,
     pub result: Type,
+    /// For a spec: its value at given arguments, if the evaluator finds one.
+    pub meaning: Option<Meaning>,
 }
+
+pub type Meaning = Box<dyn Fn(&[i128]) -> Option<i128> + Send + Sync>;
 
 impl Var {
     pub fn new(name: impl Into<String>, ty: Type, span: Option<Span>) -> Self {
@@ -88,7 +92,23 @@ impl Var {
 
 impl Symbol {
     pub fn new(name: impl Into<String>, params: Vec<Type>, result: Type) -> Self {
-        Self(Arc::new(SymbolInfo { identity: fresh_identity(), name: name.into(), params, result }))
+        Self(Arc::new(SymbolInfo {
+            identity: fresh_identity(),
+            name: name.into(),
+            params,
+            result,
+            meaning: None,
+        }))
+    }
+
+    pub fn computed(name: impl Into<String>, arity: usize, result: Type, meaning: Meaning) -> Self {
+        Self(Arc::new(SymbolInfo {
+            identity: fresh_identity(),
+            name: name.into(),
+            params: vec![Type::Int; arity],
+            result,
+            meaning: Some(meaning),
+        }))
     }
 
     pub fn fresh_copy(&self) -> Self {
@@ -297,6 +317,31 @@ impl Term {
 
     pub fn mentions(&self, test: impl Fn(&Term) -> bool) -> bool {
         self.subterms().iter().any(test)
+    }
+
+    /// The spec that it applies.
+    pub fn spec(&self) -> Option<&Symbol> {
+        if let Op::Apply(symbol) = &self.op
+            && symbol.meaning.is_some()
+        {
+            Some(symbol)
+        } else {
+            None
+        }
+    }
+
+    /// The applications of specs in it, inner ones first.
+    pub fn calls(&self) -> impl Iterator<Item = Term> + use<> {
+        self.subterms().into_iter().filter(|part| part.spec().is_some())
+    }
+
+    pub fn is_nonlinear(&self) -> bool {
+        let is_variable = |term: &Term| !matches!(term.op, Op::Int(_));
+        match self.op {
+            Op::Arith(Arith::Mul) => self.args.iter().all(is_variable),
+            Op::Arith(Arith::Div | Arith::Rem) => is_variable(&self.args[1]),
+            _ => false,
+        }
     }
 
     pub fn quantifies_integers(&self) -> bool {

@@ -64,7 +64,9 @@ impl System {
     ) -> bool {
         let (states, arguments) = inputs.split_at(inputs.len() - routine.params.len());
         let mut structure = self.structure(instance, states);
-        let Some(step) = self.steps().find(|step| step.name == routine.name) else {
+        let is_property =
+            self.model.properties.iter().any(|property| std::ptr::eq(&property.routine, routine));
+        let Some(step) = self.steps().find(|step| step.name == routine.name && !is_property) else {
             let goal =
                 self.goals.iter().find(|goal| goal.name == routine.name).expect("it is a property");
             let holds = if let Ending::Returned(result) = ending {

@@ -49,6 +49,8 @@ pub struct Executor<'a> {
     pub choices: Vec<(usize, Layout)>,
     /// An expression that grew too large. The results mean nothing then.
     pub oversized: Option<Span>,
+    /// A group of specs and a measure. It then asserts that their calls lower it, and nothing else.
+    pub descent: Option<(usize, Vec<Term>)>,
 }
 
 type Change<'a> = &'a dyn Fn(&Symbolic, &Term) -> Symbolic;
@@ -68,6 +70,7 @@ impl<'a> Executor<'a> {
             definitions: Vec::new(),
             choices: Vec::new(),
             oversized: None,
+            descent: None,
         }
     }
 
@@ -194,8 +197,13 @@ impl<'a> Executor<'a> {
                 target.scope.as_mut().expect("it is a scope").1.push((taken, value));
                 Symbolic::Junk
             }
+            Kind::Call(spec, arguments) => self.call(spec, arguments),
             Kind::Panic(_) => {
-                self.events.push(Event::Assert(!self.since(0)));
+                self.events.push(if self.descent.is_some() {
+                    Event::Assume
+                } else {
+                    Event::Assert
+                }(!self.since(0)));
                 Symbolic::Junk
             }
             _ => {
@@ -250,7 +258,7 @@ impl<'a> Executor<'a> {
         result
     }
 
-    fn since(&self, time: usize) -> Term {
+    pub(super) fn since(&self, time: usize) -> Term {
         Term::all(self.path.iter().filter(|c| c.time > time).map(|c| c.holds.clone()))
     }
 

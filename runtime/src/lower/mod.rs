@@ -8,6 +8,7 @@ mod exec;
 mod fragment;
 mod layout;
 mod loops;
+mod specs;
 mod symbolic;
 mod system;
 mod types;

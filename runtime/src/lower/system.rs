@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use quorate_dsl::ModelError;
-use quorate_dsl::ir::{Expr, Local, Model, NO_PANIC, PropertyKind, Routine, Ty};
+use quorate_dsl::ir::{Expr, Local, Model, NO_PANIC, PropertyKind, Routine, Subject, Ty};
+use quorate_dsl::options::Options;
 use rustc_hash::FxHashMap;
 
 use super::Layout;
@@ -12,7 +13,7 @@ use super::exec::{Event, Executor, MAX_SIZE, safety};
 use super::symbolic::Symbolic;
 use super::types::{MAX_SHAPES, columns, shape_count};
 use crate::Error;
-use crate::logic::{Op, Signature, Symbol, Term, Type, Var};
+use crate::logic::{Claim, Function, Op, Signature, Symbol, Term, Type, Var};
 
 pub struct System {
     pub model: Model,
@@ -28,6 +29,8 @@ pub struct System {
     pub well_formed: Vec<Term>,
     /// What a variable of a lemma can range over: each carrier, and then the state's integer types.
     pub kinds: Vec<Ty>,
+    /// What a lemma says, or that a spec with a measure does not panic.
+    pub claim: Option<Claim>,
 }
 
 /// `init` or an action, as a relation between the state, its arguments and the next state.
@@ -118,9 +121,11 @@ impl Step {
 }
 
 impl System {
-    pub fn new(model: Model, sizes: &[(String, u32)]) -> Result<Self, Error> {
+    pub fn new(model: Model, options: &Options) -> Result<Self, Error> {
         refuse_too_many_shapes(&model)?;
-        let signature = Arc::new(Signature::new(&model, sizes));
+        let mut signature = Signature::new(&model, &options.sizes);
+        signature.add_theory(&model, crate::budget::effort(options))?;
+        let signature = Arc::new(signature);
         let state = Layout::new(&signature, &model.state, "");
         let next = state
             .rename(&state.symbols().map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect());
@@ -158,7 +163,40 @@ impl System {
         model.state.walk(&mut |ty| {
             kinds.extend((matches!(ty, Ty::Int(_)) && !kinds.contains(ty)).then(|| ty.clone()))
         });
-        Ok(Self { model, signature, state, next, init, actions, goals, well_formed, kinds })
+        let mut system = Self {
+            model,
+            signature,
+            state,
+            next,
+            init,
+            actions,
+            goals,
+            well_formed,
+            kinds,
+            claim: None,
+        };
+        system.claim = match system.own_function() {
+            Some(function) => Some(Claim {
+                name: NO_PANIC,
+                doc: "It does not panic, if its own calls do not.",
+                symbols: vec![],
+                cases: vec![function.rule(&function.safe)],
+            }),
+            None => (system.model.subject == Subject::Lemma)
+                .then(|| system.signature.claim(&system.model.init))
+                .transpose()?,
+        };
+        Ok(system)
+    }
+
+    /// The spec that the model is of, unless that is inlined.
+    pub fn own_function(&self) -> Option<&Function> {
+        let is_own = |function: &&Function| {
+            self.model.subject == Subject::Spec
+                && function.spec.routine().span == self.model.init.span
+                && function.symbol.name == self.model.name
+        };
+        self.signature.theory.functions.iter().find(is_own)
     }
 
     /// A pure expression over the state, and over locals that stand for these variables.
@@ -249,6 +287,12 @@ impl System {
         self.state.symbols().cloned().chain(self.steps().flat_map(Step::params))
     }
 
+    /// Whether it has specs or products, which a solver may be unable to settle.
+    pub fn is_beyond_solvers(&self) -> bool {
+        !self.signature.theory.is_empty()
+            || self.formulas().iter().any(|formula| formula.mentions(Term::is_nonlinear))
+    }
+
     pub fn has_integers(&self) -> bool {
         self.symbols()
             .any(|symbol| symbol.result == Type::Int || symbol.params.contains(&Type::Int))
@@ -327,7 +371,7 @@ impl Lowering<'_> {
     }
 }
 
-fn refuse_oversized(executor: &Executor, routine: &Routine) -> Result<(), ModelError> {
+pub(super) fn refuse_oversized(executor: &Executor, routine: &Routine) -> Result<(), ModelError> {
     let message = format!(
         "as a formula, `{}` has over {MAX_SIZE} parts. Each branch in a sum doubles it: keep a counter, or use a quantifier",
         routine.name
@@ -340,6 +384,16 @@ fn refuse_oversized(executor: &Executor, routine: &Routine) -> Result<(), ModelE
 fn refuse_too_many_shapes(model: &Model) -> Result<(), Error> {
     let mut enumerated: Vec<Ty> =
         model.types().iter().filter_map(columns).map(|(key, _)| key).collect();
+    let lemmas = model
+        .lemmas
+        .iter()
+        .map(|(_, lemma)| lemma)
+        .chain((model.subject == Subject::Lemma).then_some(&model.init));
+    enumerated.extend(lemmas.map(|lemma| {
+        Ty::tuple(
+            lemma.params.iter().map(|param| param.ty.clone()).filter(|ty| !ty.has_collections()),
+        )
+    }));
     for routine in model.routines() {
         routine.body.walk(&mut |expr| {
             enumerated.extend(expr.kind.binder().map(|binder| binder.local.ty.clone()))

@@ -13,6 +13,7 @@ use crate::explore::{Exploration, Limit};
 use crate::logic::Structure;
 use crate::lower::{Goal, NO_PANIC, System};
 use crate::solver::Stopped;
+use crate::trace::Trace;
 
 const ADD_A_HELPER: &str = "help: state what else is true of every reachable state as an `#[invariant(helper)]`, which may use `exists`";
 
@@ -47,6 +48,7 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
         Doubt::BeyondClauses => format!(
             "no short run {verb} it, and the clauses that the search can state do not settle it\n{ADD_A_HELPER}"
         ),
+        Doubt::Open(why) => format!("the solver cannot settle it, and {why}"),
         Doubt::Refused(refusal) => {
             format!("the audit did not confirm the evidence, because {refusal}")
         }
@@ -79,6 +81,39 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
         && system.model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
     let advice = "\nhelp: a counter of fixed width overflows after a long enough run. If it stands for a number without bound, make it a `Nat`";
     format!("`{name}` is unknown: {account}{}", if may_overflow { advice } else { "" })
+}
+
+pub fn of_function(
+    protocol: &Protocol,
+    system: &System,
+    property: &str,
+    outcome: &Outcome,
+) -> String {
+    match outcome {
+        Outcome::Unknown(Doubt::Open(why)) => format!("`{property}` is unknown: {why}"),
+        Outcome::Violated(violated) => {
+            let (Trace { instance, start, .. }, routine) =
+                (&violated.breach().trace, &system.model.init);
+            let cause = explain::falsehood_at(routine, instance, &[], start, protocol.package_dir);
+            format!(
+                "`{property}` is violated by {}{}\n\n{cause}",
+                call(routine, start),
+                setting(instance)
+            )
+        }
+        _ => String::new(),
+    }
+}
+
+/// Why a solver has been told nothing of a spec's value.
+pub fn spec_notes(system: &System) -> impl Iterator<Item = String> {
+    let doubtful =
+        system.signature.theory.functions.iter().filter(|function| !function.is_established());
+    doubtful.map(|function| {
+        let cause =
+            if function.terminates { "it may panic" } else { "its termination is not established" };
+        format!("the solver gets no equations for `{}`, as {cause}", function.symbol.name)
+    })
 }
 
 fn explored(exploration: &Exploration, verb: &str, goal: &str) -> String {

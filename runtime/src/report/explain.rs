@@ -4,7 +4,9 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
-use quorate_dsl::ir::{Expr, Instance, Kind, Machine, Property, Quantifier, Span, Stop, Ty, Value};
+use quorate_dsl::ir::{
+    Expr, Instance, Kind, Machine, Property, Quantifier, Routine, Span, Stop, Ty, Value,
+};
 
 use super::values::{Style, show};
 
@@ -15,12 +17,22 @@ pub fn falsehood(
     states: &[Value],
     package: &str,
 ) -> String {
-    let machine = property.routine.machine(instance, &states.iter().collect_vec(), &[]);
-    if let Err(stop) = machine.clone().eval(&property.routine.body) {
+    falsehood_at(&property.routine, instance, states, &[], package)
+}
+
+pub fn falsehood_at(
+    routine: &Routine,
+    instance: &Instance,
+    states: &[Value],
+    arguments: &[Value],
+    package: &str,
+) -> String {
+    let machine = routine.machine(instance, &states.iter().collect_vec(), arguments);
+    if let Err(stop) = machine.clone().eval(&routine.body) {
         return panic(&stop, package);
     }
-    let mut search = Culprit { machine, span: property.routine.span, bindings: Vec::new() };
-    let sides = search.descend(&property.routine.body).ok().flatten();
+    let mut search = Culprit { machine, span: routine.span, bindings: Vec::new() };
+    let sides = search.descend(&routine.body).ok().flatten();
     let elements =
         (!search.bindings.is_empty()).then(|| format!(" for {}", search.bindings.join(", ")));
     excerpt(

@@ -15,10 +15,11 @@ use quorate_dsl::options::{Options, Verdict};
 use quorate_dsl::registry::Protocol;
 use serde_json::json;
 
-use crate::certify::{Certificate, Certification};
+use crate::certify::{Certificate, Certification, ProofGoal};
 use crate::decide::{Decision, Outcome};
+use crate::function::Ruling;
 use crate::lean::Statement;
-use crate::lower::NO_PANIC;
+use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
 use crate::stored::Stored;
 
@@ -38,6 +39,8 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The model and its claims in Lean, without proofs.
     pub statement: String,
+    /// The goals of the certificates, and what proves each.
+    pub goals: Vec<ProofGoal>,
     /// The number of states that the explorer kept, if it gave a verdict without a violation.
     pub states: Option<u64>,
     /// Whether it took a search, as opposed to checking what was written or stored.
@@ -87,6 +90,7 @@ impl Report {
             caveats: Vec::new(),
             notes: Vec::new(),
             statement: String::new(),
+            goals: Vec::new(),
             states: None,
             searched: false,
             search_time: Duration::ZERO,
@@ -120,10 +124,8 @@ impl Report {
         let alike = shown.chunk_by(|finding| (finding.verdict, &finding.scope, &finding.voucher));
         let parts = alike.into_iter().map(|((verdict, scope, voucher), findings)| {
             let names = findings.map(|finding| finding.property).join(", ");
-            format!(
-                "{names} {verdict} ({})",
-                [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; ")
-            )
+            let remarks = [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; ");
+            format!("{names} {verdict} ({remarks})").trim_end_matches(" ()").to_owned()
         });
         format!("{}: {}", self.protocol.name(), parts.chain(self.caveats.clone()).join("; "))
     }
@@ -139,16 +141,7 @@ impl Report {
         for (index, ((goal, outcome), certification)) in
             decision.outcomes().zip(certifications).enumerate()
         {
-            self.certificate_time += certification.time;
-            if certification.is_failure {
-                let file = certification
-                    .file
-                    .iter()
-                    .map(|file| format!(". See {}", file.display()))
-                    .join("");
-                self.problems
-                    .push(format!("a certificate is missing: {}{file}", certification.reason));
-            }
+            self.take_note(&certification);
             let (verdict, property) =
                 (decision.verdict(goal, outcome), decision.system.model.properties.get(index));
             self.findings.extend(is_reported(index).then(|| Finding {
@@ -170,7 +163,16 @@ impl Report {
             }));
         }
         self.invariant.extend(decision.lemmas().iter().map(|lemma| lemma.rust.clone()));
-        self.notes.extend(decision.system.fragment_note());
+        self.notes.extend(
+            decision.system.fragment_note().into_iter().chain(details::spec_notes(decision.system)),
+        );
+        self.goals.extend(
+            decision
+                .sketch
+                .iter()
+                .filter(|sketch| sketch.status != Certificate::Checked)
+                .flat_map(|sketch| sketch.goals.clone()),
+        );
         self.statement += if self.statement.is_empty() { "" } else { "\n" };
         self.statement += &statement.text;
         self.states =
@@ -179,6 +181,55 @@ impl Report {
         self.search_time += decision.search_time;
         self.audit_time += decision.audit_time;
         self.stored.add(decision);
+    }
+
+    fn take_note(&mut self, certification: &Certification) {
+        self.certificate_time += certification.time;
+        self.goals.extend(certification.goals.iter().cloned());
+        if certification.is_failure {
+            let file =
+                certification.file.iter().map(|file| format!("\nSee {}", file.display())).join("");
+            self.problems.push(format!("a certificate is missing: {}{file}", certification.reason));
+        }
+    }
+
+    pub(crate) fn add_function(
+        &mut self,
+        system: &System,
+        statement: &Statement,
+        rulings: Vec<Ruling>,
+        options: &Options,
+    ) {
+        for Ruling { property, outcome, certification } in rulings {
+            self.take_note(&certification);
+            let (verdict, scope) = match &outcome {
+                Outcome::Proved => (
+                    Verdict::Proved,
+                    ["all arguments".into()].into_iter().chain(provisos(system)).join(", "),
+                ),
+                Outcome::Violated(violated) => {
+                    (Verdict::Violated, values::sizes(&violated.breach().trace.instance).join(", "))
+                }
+                _ => (Verdict::Unknown, String::new()),
+            };
+            let expected = options.expect.iter().rfind(|(_, named)| {
+                named.as_deref().map_or(property != NO_PANIC, |named| named == property)
+            });
+            self.findings.push(Finding {
+                property,
+                verdict,
+                scope,
+                expected: expected.map_or(Verdict::Proved, |(verdict, _)| *verdict),
+                voucher: voucher(verdict, &outcome, &certification),
+                certificate: certification.status,
+                lean_file: certification.file.filter(|_| verdict != Verdict::Unknown),
+                steps: None,
+                details: details::of_function(self.protocol, system, property, &outcome),
+                notable: true,
+            });
+        }
+        self.notes.extend(details::spec_notes(system));
+        self.statement = statement.text.clone();
     }
 
     pub(crate) fn finish(&mut self, model: &Model, observer: &Observer) {
@@ -217,6 +268,7 @@ impl Report {
             }
         };
         parts.extend(self.protocol.overrides.iter().map(ToString::to_string));
+        parts.extend(provisos(decision.system).filter(|_| matches!(outcome, Outcome::Proved)));
         parts.extend(values::pins(&decision.options.pins));
         if let (Outcome::Explored | Outcome::Exhausted(_), Some(exploration)) =
             (outcome, &decision.exploration)
@@ -246,6 +298,12 @@ fn expectation(property: Option<&Property>, options: &Options, found: Verdict) -
     let general = general
         .filter(|(verdict, _)| is_primary || (*verdict == found && found != Verdict::Violated));
     named.or(own).or(general).map_or(Verdict::Proved, |(verdict, _)| *verdict)
+}
+
+/// A proof that treats a spec as some function says nothing of a call that never ends.
+fn provisos(system: &System) -> impl Iterator<Item = String> {
+    let doubtful = system.signature.theory.functions.iter().filter(|function| !function.terminates);
+    doubtful.map(|function| format!("wherever `{}` terminates", function.symbol.name))
 }
 
 fn voucher(

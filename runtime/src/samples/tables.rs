@@ -30,6 +30,7 @@ pub enum Element {
     Function(Access),
     Integer(i128),
     Arith(Arith, Box<[Element; 2]>),
+    Call(Symbol, Vec<Element>),
 }
 
 pub struct Access {
@@ -56,6 +57,9 @@ impl Code {
                 Self::Compare(formula.op.clone(), element(0), element(1))
             }
             Op::Eq => Self::Equal(element(0), element(1), formula.args[0].ty),
+            Op::Apply(_) if formula.spec().is_some() => {
+                Self::Compare(Op::Eq, Element::new(formula, symbols, scope), Element::Integer(1))
+            }
             Op::Apply(symbol) => Self::Relation(Access::new(symbol, formula, symbols, scope)),
             Op::Quantifier(quantifier, vars) => {
                 let body = Self::new(&formula.args[0], symbols, &[scope, vars].concat());
@@ -77,6 +81,10 @@ impl Element {
                 Self::Slot(scope.iter().rposition(|bound| bound == var).expect("it is in scope"))
             }
             Op::Tag(_, variant) => Self::Variant(*variant as u32),
+            Op::Apply(symbol) if symbol.meaning.is_some() => Self::Call(
+                symbol.clone(),
+                term.args.iter().map(|arg| Self::new(arg, symbols, scope)).collect(),
+            ),
             Op::Apply(symbol) => Self::Function(Access::new(symbol, term, symbols, scope)),
             Op::Int(n) => Self::Integer(*n),
             Op::Arith(op) => {
@@ -218,7 +226,7 @@ impl Tables {
             Element::Slot(slot) => Some(scope[*slot]),
             Element::Variant(variant) => Some(*variant),
             Element::Function(access) => self.uniform[access.symbol],
-            Element::Integer(_) | Element::Arith(..) => None,
+            Element::Integer(_) | Element::Arith(..) | Element::Call(..) => None,
         }
     }
 
@@ -227,6 +235,18 @@ impl Tables {
         match (self.known(element, scope), element) {
             (Some(position), _) => smallvec![(self.window.integer(position), Lanes::ALL)],
             (_, Element::Integer(n)) => smallvec![(*n, Lanes::ALL)],
+            (_, Element::Call(symbol, args)) => {
+                let choices = args
+                    .iter()
+                    .map(|arg| self.number(arg, scope).into_vec())
+                    .multi_cartesian_product();
+                let result = |choice: Vec<(i128, Lanes)>| {
+                    let lanes = choice.iter().fold(Lanes::ALL, |all, (_, lanes)| all & *lanes);
+                    let meaning = symbol.meaning.as_ref().filter(|_| !lanes.is_empty())?;
+                    Some((meaning(&choice.iter().map(|(n, _)| *n).collect_vec())?, lanes))
+                };
+                choices.filter_map(result).collect()
+            }
             (_, Element::Arith(op, sides)) => {
                 let (left, right) = (self.number(&sides[0], scope), self.number(&sides[1], scope));
                 let results = left

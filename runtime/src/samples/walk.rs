@@ -77,10 +77,11 @@ impl<'a> Walker<'a> {
         let compile = |step: &Step, given: Vec<Term>, breaches| {
             let params = step.params();
             let inputs = &params[..params.len() - step.definitions.len()];
-            let computed =
-                step.definitions.iter().chain(&step.updates).filter(|d| {
-                    d.value.mentions(|term| matches!(term.op, Op::Int(_) | Op::Arith(_)))
-                });
+            let computed = step.definitions.iter().chain(&step.updates).filter(|d| {
+                d.value.mentions(|term| {
+                    matches!(term.op, Op::Int(_) | Op::Arith(_)) || term.spec().is_some()
+                })
+            });
             let fitting =
                 computed.map(|definition| window.fits(&definition.vars, &definition.value));
             let old = |next: &Symbol| {

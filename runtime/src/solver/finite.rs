@@ -208,7 +208,7 @@ impl Finite {
                     choice
                 })
             }
-            Op::Apply(symbol) => {
+            Op::Apply(symbol) if symbol.meaning.is_none() => {
                 let mut entries = Vec::new();
                 for (tuple, when) in self.arguments(&term.args) {
                     let key = (symbol.clone(), tuple);
@@ -229,7 +229,7 @@ impl Finite {
                 });
                 Choice::OneOf(values.collect())
             }
-            Op::Int(_) | Op::Arith(_) => {
+            Op::Int(_) | Op::Arith(_) | Op::Apply(_) => {
                 let cases = self.number(term);
                 Choice::OneOf(
                     self.window
@@ -244,32 +244,30 @@ impl Finite {
 
     /// The values that an integer may have, which need not be in the window, each with when it does.
     fn number(&mut self, term: &Term) -> BTreeMap<i128, Lit> {
-        match term.op {
-            Op::Int(n) => [(n, self.sat.constant(true))].into(),
-            Op::Arith(op) => {
-                let mut cases = BTreeMap::new();
-                for ((a, x), (b, y)) in self
-                    .number(&term.args[0])
-                    .into_iter()
-                    .cartesian_product(&self.number(&term.args[1]))
-                {
-                    let (when, known) = (
-                        self.sat.all([x, *y]),
-                        cases
-                            .entry(compute(op, a, *b).unwrap_or(0))
-                            .or_insert(self.sat.constant(false)),
-                    );
-                    *known = self.sat.any([*known, when]);
-                }
-                cases
-            }
+        let function: &dyn Fn(&[i128]) -> Option<i128> = match &term.op {
+            Op::Int(n) => &|_| Some(*n),
+            Op::Arith(op) => &|sides| compute(*op, sides[0], sides[1]).or(Some(0)),
+            Op::Apply(symbol) if let Some(meaning) = &symbol.meaning => meaning,
             _ => {
                 let choice = self.choice(term);
                 let cases =
                     self.window.all().zip(0..).map(|(n, position)| (n, self.is(&choice, position)));
-                cases.filter(|(_, when)| *when != self.sat.constant(false)).collect()
+                return cases.filter(|(_, when)| *when != self.sat.constant(false)).collect();
+            }
+        };
+        let (operands, mut cases) =
+            (term.args.iter().map(|arg| self.number(arg)).collect_vec(), BTreeMap::new());
+        for choice in operands.iter().multi_cartesian_product() {
+            let (values, conditions): (Vec<i128>, Vec<Lit>) = choice.into_iter().unzip();
+            if let Some(result) = function(&values) {
+                let (when, known) = (
+                    self.sat.all(conditions),
+                    cases.entry(result).or_insert(self.sat.constant(false)),
+                );
+                *known = self.sat.any([*known, when]);
             }
         }
+        cases
     }
 
     fn compare(&mut self, formula: &Term) -> Lit {
@@ -305,6 +303,9 @@ impl Finite {
         match &formula.op {
             Op::Bool(truth) => self.sat.constant(*truth),
             Op::Not => !self.literal(&formula.args[0]),
+            Op::Apply(_) if formula.spec().is_some() => {
+                self.number(formula).get(&1).copied().unwrap_or(self.sat.constant(false))
+            }
             Op::Apply(symbol) => {
                 let mut ways = SmallVec::<[Lit; 4]>::new();
                 for (tuple, when) in self.arguments(&formula.args) {

@@ -3,6 +3,7 @@
 mod finite;
 mod oracle;
 mod sat;
+mod values;
 mod z3;
 
 pub use finite::Finite;

@@ -16,7 +16,7 @@ use z3::{Config, Context, FuncDecl, Model, Params, SatResult, Solver, Sort, Stat
 use super::{Answer, Limits, Session, Stopped};
 use crate::Error;
 use crate::budget::WORK_PER_RESOURCE;
-use crate::logic::{Op, Signature, Structure, Symbol, Term, Type, Var};
+use crate::logic::{Op, Signature, Structure, Symbol, Term, Theory, Type, Var};
 
 /// Only a backstop: the budget is counted in resource units.
 const TIMEOUT_MILLISECONDS: u32 = 60_000;
@@ -93,6 +93,48 @@ impl Z3 {
     pub fn integer(&mut self, term: &Term) -> Option<i128> {
         let term = self.translate(term);
         self.model.as_ref()?.0.eval(&term, true)?.as_int()?.as_i128()
+    }
+
+    fn value(&mut self, term: &Term) -> Option<i128> {
+        if term.ty == Type::Int {
+            return self.integer(term);
+        }
+        let formula = self.formula(term);
+        self.model.as_ref()?.0.eval(&formula, true)?.as_bool().map(i128::from)
+    }
+
+    /// With these facts in place of those that the theory would supply.
+    pub fn check_given(
+        &mut self,
+        facts: &[Term],
+        assumptions: &[Term],
+        limits: &Limits,
+    ) -> Result<Answer, Stopped> {
+        let tracked = assumptions.iter().map(|formula| self.formula(formula)).collect_vec();
+        let axioms = self.signature.axioms.iter().map(|(_, axiom)| axiom.clone()).collect_vec();
+        let given = [axioms, facts.to_vec(), self.restrictions(limits)]
+            .concat()
+            .iter()
+            .map(|f| self.formula(f))
+            .collect_vec();
+        let mut attempt = 0;
+        loop {
+            self.solver.push();
+            let answer = no_error().and_then(|()| self.attempt(&given, &tracked, attempt));
+            self.model = (answer == Ok(Answer::Sat))
+                .then(|| self.solver.get_model())
+                .flatten()
+                .zip(Some(limits.magnitude));
+            if answer.is_ok() {
+                self.solver.pop(1);
+                return no_error().and(answer);
+            }
+            self.solver = Solver::new();
+            attempt += 1;
+            if attempt == ATTEMPTS {
+                return answer;
+            }
+        }
     }
 
     fn sort(&self, ty: Type) -> Sort {
@@ -185,7 +227,7 @@ impl Z3 {
         let Some(magnitude) = limits.magnitude else { return restrictions };
         let is_small =
             |n: &Term| Term::int(-magnitude).at_most(n).and(&n.at_most(&Term::int(magnitude)));
-        for symbol in self.symbols.keys() {
+        for symbol in self.symbols.keys().filter(|symbol| symbol.meaning.is_none()) {
             let (vars, entry) = symbol.generic();
             let keys = Term::all(entry.args.iter().filter(|key| key.ty == Type::Int).map(is_small));
             restrictions.push(match entry.ty {
@@ -278,30 +320,22 @@ impl Session for Z3 {
     }
 
     fn check(&mut self, assumptions: &[Term], limits: &Limits) -> Result<Answer, Stopped> {
-        let tracked = assumptions.iter().map(|formula| self.formula(formula)).collect_vec();
-        let axioms = self.signature.axioms.iter().map(|(_, axiom)| axiom.clone()).collect_vec();
-        let given = [axioms, self.restrictions(limits)]
-            .concat()
-            .iter()
-            .map(|f| self.formula(f))
-            .collect_vec();
-        let mut attempt = 0;
-        loop {
-            self.solver.push();
-            let answer = no_error().and_then(|()| self.attempt(&given, &tracked, attempt));
-            self.model = (answer == Ok(Answer::Sat))
-                .then(|| self.solver.get_model())
-                .flatten()
-                .zip(Some(limits.magnitude));
-            if answer.is_ok() {
-                self.solver.pop(1);
-                return no_error().and(answer);
-            }
-            self.solver = Solver::new();
-            attempt += 1;
-            if attempt == ATTEMPTS {
-                return answer;
-            }
+        let instances = self.signature.theory.instances(assumptions, None, Theory::UNFOLDINGS);
+        let instances = instances.into_iter().map(|instance| instance.formula).collect_vec();
+        let answer = self.check_given(&instances, assumptions, limits)?;
+        if answer != Answer::Sat {
+            return Ok(answer);
+        }
+        // The instances do not say all that is true of a spec, so a model has to be held to its values.
+        let signature = self.signature.clone();
+        let Some(tables) =
+            super::values::tables(&signature.theory, assumptions, &mut |term| self.value(term))
+        else {
+            return Ok(answer);
+        };
+        match self.check_given(&[instances, tables].concat(), assumptions, limits) {
+            Ok(Answer::Sat) => Ok(answer),
+            _ => Err(Stopped::Solver("it found no model that agrees with the specs".into())),
         }
     }
 

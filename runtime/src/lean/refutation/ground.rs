@@ -73,7 +73,12 @@ impl<'a> Ground<'a> {
                     .into_iter()
                     .map(|(formula, (reason, ..))| Fact { formula, reason })
                     .collect();
-                return Some(Refutation { facts, needed, witnesses: self.witnesses });
+                return Some(Refutation {
+                    signature: self.signature.clone(),
+                    facts,
+                    needed,
+                    witnesses: self.witnesses,
+                });
             }
             if !self.refine(&mut arithmetic)?
                 || self.facts.len() > MAX_FACTS

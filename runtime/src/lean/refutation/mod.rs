@@ -17,14 +17,31 @@ use super::printer::Printer;
 use crate::logic::{Op, Signature, Symbol, Term};
 use crate::solver;
 
-pub struct Hypothesis {
-    formula: Term,
-    proof: String,
-}
+#[derive(Clone)]
+pub struct Hypothesis(Fact);
 
 impl Hypothesis {
     pub fn new(formula: &Term, proof: String) -> Self {
-        Self { formula: formula.clone(), proof }
+        Self(Fact { formula: formula.clone(), reason: Reason::Given(proof) })
+    }
+
+    pub fn by_tactic(formula: &Term, tactic: &'static str) -> Self {
+        Self(Fact { formula: formula.clone(), reason: Reason::Arithmetic(tactic) })
+    }
+
+    pub fn formula(&self) -> &Term {
+        &self.0.formula
+    }
+
+    /// A line that puts it in a tactic's view.
+    pub fn mention(&self, printer: &mut Printer) -> String {
+        match &self.0.reason {
+            Reason::Given(proof) => format!("  have := {proof}\n"),
+            Reason::Arithmetic(tactic) => {
+                format!("  have : {} := by {tactic} {ATTEMPT}\n", printer.line(&self.0.formula))
+            }
+            _ => unreachable!("a hypothesis has no other reason"),
+        }
     }
 }
 
@@ -60,36 +77,26 @@ struct Witness {
     formula: Option<Term>,
 }
 
-/// `theorem head : conclusion := …`. If no refutation is found, `grind` gets to try.
-pub fn theorem(
+/// The tactics that prove the conclusion, if a refutation is found.
+pub fn tactics(
     signature: &Arc<Signature>,
     mut printer: Printer,
-    head: &str,
-    hypotheses: Vec<Hypothesis>,
+    hypotheses: &[Hypothesis],
     conclusion: &Term,
     effort: u32,
-) -> String {
-    let given = hypotheses
-        .iter()
-        .map(|h| Fact { formula: h.formula.clone(), reason: Reason::Given(h.proof.clone()) });
+) -> Option<String> {
     let denial = Fact {
         formula: Term::raw(Op::Not, vec![conclusion.clone()]),
         reason: Reason::Given("ν".into()),
     };
-    let facts: Vec<_> = given.chain([denial]).collect();
-    let statement = format!("\ntheorem {head} :\n    {} := by", printer.line(conclusion));
+    let facts: Vec<_> =
+        hypotheses.iter().map(|hypothesis| hypothesis.0.clone()).chain([denial]).collect();
     let has_integers =
         facts.iter().any(|fact| fact.formula.mentions(|term| term.ty == crate::logic::Type::Int));
     let search = || ground::Ground::new(signature, facts, effort).refute();
-    let refutation = if has_integers { solver::isolated(search) } else { search() };
-    match refutation.and_then(|refutation| refutation.render(&mut printer)) {
-        Some(proof) => {
-            format!("{statement}\n  refine Classical.byContradiction fun ν => ?_\n{proof}")
-        }
-        None => {
-            let known: String =
-                hypotheses.iter().map(|h| format!("  have := {}\n", h.proof)).collect();
-            format!("{statement}\n{known}  grind {ATTEMPT}\n")
-        }
-    }
+    let refutation = if has_integers { solver::isolated(search) } else { search() }?;
+    Some(format!(
+        "  refine Classical.byContradiction fun ν => ?_\n{}",
+        refutation.render(&mut printer)?
+    ))
 }

@@ -1,6 +1,7 @@
 //! A refutation as Lean tactics.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -11,11 +12,13 @@ use super::ground::body_at;
 use super::tree::{Cases, Fm};
 use super::{Fact, Reason, Witness};
 use crate::lean::ATTEMPT;
+use crate::lean::nonlinear;
 use crate::lean::printer::Printer;
 use crate::lean::statement::put;
-use crate::logic::{Op, Term, Type, Var};
+use crate::logic::{Op, Signature, Term, Type, Var};
 
 pub struct Refutation {
+    pub signature: Arc<Signature>,
     pub facts: Vec<Fact>,
     /// The facts that contradict each other.
     pub needed: Vec<usize>,
@@ -165,9 +168,14 @@ impl Refutation {
                 format!("γ{index}")
             }
             Reason::Arithmetic(tactic) => {
+                let laws = if *tactic == "grind" {
+                    nonlinear::laws(&self.signature, printer, formula)
+                } else {
+                    String::new()
+                };
                 put!(
                     text,
-                    "  have γ{index} : {} := by clear ν; intros; {tactic} {ATTEMPT}\n",
+                    "  have γ{index} : {} := by clear ν; intros; {laws}{tactic} {ATTEMPT}\n",
                     printer.line(formula)
                 );
                 format!("γ{index}")

@@ -1,0 +1,180 @@
+//! Tries tactics in turn on the goals that have no proof from a solver.
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::kernel::{Kernel, TIME_LIMIT};
+use super::plan::{Plan, Task};
+use super::process;
+use crate::{Error, threads};
+
+const POLL: Duration = Duration::from_millis(20);
+
+/// For each rung that ran to its end: whether it closed the goal, and its milliseconds.
+pub type Climb = Vec<(bool, u64)>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    Started,
+    Tried(bool, u64),
+    Finished,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Ladder {
+    /// For one goal. Heartbeats do not bound the kernel.
+    pub seconds: u32,
+    /// Whether it goes on past a rung that works, in order to compare them.
+    pub tries_all: bool,
+}
+
+#[derive(Serialize)]
+pub struct Job {
+    pub name: String,
+    pub attempts: Vec<String>,
+}
+
+/// Stops the process however the wait for it ends.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // It may have ended already.
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+impl Ladder {
+    pub fn climb(self, kernel: &Kernel, plan: &Plan, tasks: &[&Task]) -> Result<Vec<Climb>, Error> {
+        self.run(
+            kernel,
+            &plan.setting(false),
+            &tasks.iter().map(|task| plan.job(task)).collect_vec(),
+        )
+    }
+
+    pub fn run(self, kernel: &Kernel, setting: &str, jobs: &[Job]) -> Result<Vec<Climb>, Error> {
+        let text = format!(
+            "import Lean\n{}\n{setting}\nrun_cmd Quorate.climb {}\n",
+            include_str!("Ladder.lean"),
+            self.tries_all
+        );
+        let entry = |job: &Job| kernel.entry("ladder", (self, &text, job));
+        let mut climbs = jobs.iter().map(|job| entry(job).recall::<Climb>()).collect_vec();
+        let missing = climbs.iter().positions(Option::is_none).collect_vec();
+        let shares = missing.chunks(missing.len().div_ceil(threads::cores()).max(2)).collect_vec();
+        let work = |share: &&[usize]| -> Result<_, Error> {
+            let mut done: Vec<(usize, Climb)> = Vec::new();
+            while done.len() < share.len() {
+                let rest = &share[done.len()..];
+                let results = self.one_process(
+                    kernel,
+                    &text,
+                    &rest.iter().map(|&index| &jobs[index]).collect_vec(),
+                )?;
+                if results.is_empty() {
+                    break;
+                }
+                for (&index, (climb, is_final)) in rest.iter().zip(results) {
+                    is_final.then(|| entry(&jobs[index]).record(&climb)).transpose()?;
+                    done.push((index, climb));
+                }
+            }
+            Ok(done)
+        };
+        for done in threads::map(&shares, work) {
+            done?.into_iter().for_each(|(index, climb)| climbs[index] = Some(climb));
+        }
+        Ok(climbs.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    /// A result for each job that it started. That of one during which Lean died is not final.
+    fn one_process(
+        self,
+        kernel: &Kernel,
+        text: &str,
+        jobs: &[&Job],
+    ) -> Result<Vec<(Climb, bool)>, Error> {
+        let folder = kernel.scratch()?;
+        let report = folder.path().join("report.jsonl");
+        fs_err::write(folder.path().join("Ladder.lean"), text)?;
+        fs_err::write(folder.path().join("jobs.json"), json!(jobs).to_string())?;
+        fs_err::write(&report, "")?;
+        let mut lean = Running(process::spawn(
+            kernel
+                .lean()
+                .arg("Ladder.lean")
+                .current_dir(&folder)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null()),
+        )?);
+        let (mut started, mut deadline) = (0, Instant::now() + TIME_LIMIT);
+        loop {
+            let (has_ended, mut results) =
+                (lean.0.try_wait()?.is_some(), Vec::<(Climb, bool)>::new());
+            for line in fs_err::read_to_string(&report)?
+                .lines()
+                .map_while(|line| serde_json::from_str(line).ok())
+            {
+                match (line, results.last_mut()) {
+                    (Line::Tried(closed, time), Some((climb, _))) => climb.push((closed, time)),
+                    (Line::Finished, _) => return Ok(results),
+                    _ => results.push((Vec::new(), true)),
+                }
+            }
+            if std::mem::replace(&mut started, results.len()) < results.len() {
+                deadline = Instant::now() + Duration::from_secs(self.seconds.into());
+            }
+            if has_ended || Instant::now() > deadline {
+                results.last_mut().into_iter().for_each(|(_, is_final)| *is_final = !has_ended);
+                return Ok(results);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn climb(proofs: &[&[&str]], setting: &str) -> Vec<Vec<bool>> {
+        let cache = tempfile::tempdir().unwrap();
+        let kernel =
+            Kernel::find(Some(cache.path().into())).unwrap().expect("this test needs Lean");
+        let job = |proofs: &&[&str]| Job {
+            name: "g".into(),
+            attempts: proofs
+                .iter()
+                .map(|proof| format!("theorem g : 2 + 2 = 4 := by {proof}"))
+                .collect(),
+        };
+        let climbs = Ladder { seconds: 3, tries_all: false }
+            .run(&kernel, setting, &proofs.iter().map(job).collect_vec())
+            .unwrap();
+        climbs
+            .into_iter()
+            .map(|climb| climb.into_iter().map(|(closed, _)| closed).collect())
+            .collect()
+    }
+
+    #[test]
+    fn a_goal_that_hangs_does_not_cost_those_after_it() {
+        let climbs = climb(&[&["skip", "sleep 1000000", "rfl"], &["rfl", "rfl"]], "");
+        assert_eq!(climbs, [vec![false], vec![true]]);
+    }
+
+    #[test]
+    fn a_rung_counts_only_with_the_standard_axioms() {
+        let climbs = climb(
+            &[&["sorry", "exact cheat", "native_decide", "((", "decide"]],
+            "axiom cheat : 2 + 2 = 4",
+        );
+        assert_eq!(climbs, [[false, false, false, false, true]]);
+    }
+}
