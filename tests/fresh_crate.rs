@@ -142,7 +142,9 @@ fn files(folder: &Path) -> Vec<(PathBuf, SystemTime)> {
 
 /// With a spec, a tactic, a stub and a proof of the user's, it starts no Lean and writes no file.
 fn a_second_run_does_nothing(user: &User) {
-    const PROOF: &str = "proofs/Proofs/SharedDivisor/tick_divides_in_hear.lean";
+    const PROOF: &str = include_str!(
+        "../protocols/proofs/Proofs/quorate_protocols__shared_divisor/tick_divides_in_hear.lean"
+    );
     let lemmas = "#[spec(decreases = n)] pub fn count(n: Nat) -> Nat { if n == 0 { 0 } else { count(n - 1) + 1 } }
         #[lemma(effort = 1)] fn by_a_tactic(a: Int) -> bool { a + a == 2 * a }
         #[lemma(effort = 1, automation = false, expect = unknown)] fn left_open(a: Int) -> bool { a + a == 2 * a }";
@@ -152,8 +154,8 @@ fn a_second_run_does_nothing(user: &User) {
         &format!("{}{lemmas}", include_str!("../protocols/src/shared_divisor.rs")),
     );
     user.write(
-        PROOF,
-        &fs::read_to_string(Path::new(CHECKOUT).join("protocols").join(PROOF)).unwrap(),
+        "proofs/Proofs/user__shared_divisor/tick_divides_in_hear.lean",
+        &PROOF.replace("quorate_protocols", "user"),
     );
     let [spy, calls, cache] = ["lean", "calls", "cache"].map(|name| user.0.path().join(name));
     user.write(
@@ -173,7 +175,7 @@ fn a_second_run_does_nothing(user: &User) {
         "left_open unknown",
     ];
     user.test("", &variables, true, &phrases);
-    assert!(user.read("proofs/Proofs/LeftOpen/left_open.lean").contains("sorry"));
+    assert!(user.read("proofs/Proofs/user__left_open/left_open.lean").contains("sorry"));
     let before = files(user.0.path());
     user.test("", &variables, true, &phrases);
     assert_eq!(files(user.0.path()), before);

@@ -37,7 +37,7 @@ pub enum Role {
         kind: PropertyKind,
         helper: bool,
         is_sought: bool,
-        options: Options,
+        options: Box<Options>,
     },
     /// With its measure, unless it is to be inlined.
     Spec(Native, Option<Node>),

@@ -191,7 +191,7 @@ fn role(function: &Function, measure: TokenStream) -> TokenStream {
             let (native, helper, options) =
                 (yielding(quote!(::core::primitive::bool)), options.has("helper"), options.build());
             let is_sought = function.is_sought();
-            quote!(Invariant { native: #native, kind: __q::ir::PropertyKind::#kind, helper: #helper, is_sought: #is_sought, options: #options })
+            quote!(Invariant { native: #native, kind: __q::ir::PropertyKind::#kind, helper: #helper, is_sought: #is_sought, options: ::std::boxed::Box::new(#options) })
         }
     }
 }

@@ -3,7 +3,7 @@ use quorate::prelude::*;
 /// Nodes with timers of different periods gossip towards a tick that suits them all. A node that
 /// hears of a shorter period keeps the remainder of its own. No common divisor is ever lost.
 ///
-/// No solver or tactic proves this. The proof is in `proofs/Proofs/SharedDivisor`.
+/// No solver or tactic proves this. The proof is in the package's `proofs/` folder.
 #[protocol]
 pub mod shared_divisor {
     use super::*;

@@ -26,7 +26,7 @@ pub enum Refusal {
     IllFormed,
     #[error("the run does not break the property")]
     NoViolation,
-    #[error("the run has numbers that are too large to evaluate")]
+    #[error("the run has numbers or a recursion that the evaluator cannot follow")]
     TooLarge,
     #[error("the compiled Rust of `{0}` differs from its model")]
     Mismatch(&'static str),

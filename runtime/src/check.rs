@@ -12,7 +12,7 @@ use quorate_dsl::options::{Certify, Engine, Generalizer, Options, Verdict};
 use quorate_dsl::registry::Protocol;
 
 use crate::certify::{Certificate, Certification, Certifier, Closer};
-use crate::decide::Decision;
+use crate::decide::{Decision, Outcome};
 use crate::function::Judge;
 use crate::harness::Files;
 use crate::lean::{Project, Statement, Task};
@@ -284,16 +284,25 @@ impl Check {
             let system = System::new(part, options)?;
             let mut statement = Statement::new(&system);
             certifier.module =
-                if number == 0 { module.clone() } else { format!("{module}_{number}") };
+                if number == 0 { module.clone() } else { format!("{module}'{number}") };
             certifier.prepare(&mut statement)?;
             let decision =
                 Decision::new(&system, options, &stored, (certifier, &statement), observer)?;
             let certificates = certifier.certify(&statement, &decision)?;
             publish(certifier, decision.sketch.iter().chain(&certificates), report)?;
             report.problems.extend(vacuity::dead_actions(&decision, &mut report.caveats));
+            // The first group speaks for the actions, at its own sizes, and for its own properties.
+            let own_panics = system.goals.last().into_iter().flat_map(|goal| &goal.requirements);
+            let own_panics = own_panics
+                .filter_map(|requirement| system.model.property(requirement.name))
+                .any(|property| !property.helper);
+            let has_other_sizes = !groups[0].sizes.iter().all(|size| options.sizes.contains(size));
+            let panics = decision.outcomes().any(|(goal, outcome)| {
+                goal.name == NO_PANIC && matches!(outcome, Outcome::Violated(_))
+            });
             let is_reported = |goal: usize| match system.model.properties.get(goal) {
                 Some(property) => own(&property.options) == *options,
-                None => number == 0,
+                None => number == 0 || own_panics || has_other_sizes || panics,
             };
             report.add(&decision, &statement, certificates, &self.options, is_reported);
         }

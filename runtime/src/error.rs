@@ -27,7 +27,7 @@ pub enum Error {
     )]
     Mismatch(&'static str),
     /// An option names something that the model lacks.
-    #[error("the protocol has no {kind} named `{name}`")]
+    #[error("the protocol uses no {kind} named `{name}`")]
     #[allow(missing_docs)]
     UnknownName { kind: &'static str, name: String },
     /// A size is zero, or too large.

@@ -3,9 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use heck::ToUpperCamelCase;
 pub use insta;
-use itertools::Itertools;
+
 use quorate_dsl::registry::Protocol;
 
 use crate::files::write_atomically;
@@ -40,12 +39,9 @@ impl Files {
         let folder = Path::new(protocol.package_dir).join("snapshots");
         let check = protocol.check.map(|check| format!("@{check}")).unwrap_or_default();
         let name = protocol.path.replace("r#", "").replace("::", "__") + &check;
-        let path = protocol.path.split("::").skip(1).chain(protocol.check);
         Self {
             proofs: Path::new(protocol.package_dir).join("proofs"),
-            module: plain(
-                &path.map(|part| part.trim_start_matches("r#").to_upper_camel_case()).join("_"),
-            ),
+            module: plain(&name.replace('@', "'")),
             snapshot: folder.join(format!("{name}.snap")),
             stored: folder.join(format!("{name}.json")),
             folder,

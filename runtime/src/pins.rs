@@ -1,6 +1,6 @@
 //! Arguments of `init` and quorums that the user has fixed.
 
-use quorate_dsl::ir::{Instance, Model, Sort, Ty};
+use quorate_dsl::ir::{Instance, Model, Sort, Ty, Value};
 use quorate_dsl::options::{Engine, Options};
 
 /// The sizes and the quorums that are fixed.
@@ -34,12 +34,22 @@ pub fn validate(model: &Model, options: &Options) -> Result<(), String> {
         let param = model.init.params.iter().find(|param| *param.name == **name);
         let param = param.ok_or(format!("`{}` has no argument `{name}`", model.init.name))?;
         if param.ty != *ty {
-            return Err(format!("`{name}` is a `{}`, and not a `{ty}`", param.ty));
+            return Err(format!("the type of `{name}` is `{}`, and not `{ty}`", param.ty));
         } else if ty.any(|ty| matches!(ty, Ty::Quorum(sort) if !pins.families.contains_key(sort))) {
             return Err(format!("`{name}` holds a quorum, so the family needs a pin too"));
+        } else if has_limit(ty, value) {
+            return Err(format!(
+                "`{name}` holds a limit of `Int` or `Nat`, which have none in a proof"
+            ));
         } else if !instance.admits(ty, value) {
             return Err(format!("`{name}` is not a value at these sizes"));
         }
     }
     Ok(())
+}
+
+fn has_limit(ty: &Ty, value: &Value) -> bool {
+    let mut found = false;
+    value.walk(ty, &mut |_, part| found |= matches!(part, Value::Int(i128::MIN | i128::MAX)));
+    found
 }

@@ -66,7 +66,7 @@ pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
                     kind,
                     helper,
                     is_sought,
-                    options: options.clone(),
+                    options: (**options).clone(),
                 });
             }
             Role::Spec(native, _) => {

@@ -83,7 +83,8 @@ impl Certifier<'_> {
 
             self.observer.set_activity("Lean is checking the certificate".into());
             let (source, spans) = plan.source();
-            let seconds = (!may_hang.is_empty())
+            let is_limited = !may_hang.is_empty();
+            let seconds = (is_limited || plan.closing[1].contains("quorate_evaluate"))
                 .then(|| self.seconds.saturating_add(plan.tasks.len() as u32));
             let (file, judgement) = kernel.check(&source, seconds)?;
             let failed = match &judgement {
@@ -92,7 +93,7 @@ impl Certifier<'_> {
                     .positions(|span| lines.iter().any(|line| span.contains(line)))
                     .collect_vec(),
                 // Find the goals at fault, with a limit on each.
-                Judgement::TooSlow => {
+                Judgement::TooSlow if is_limited => {
                     let jobs = may_hang
                         .iter()
                         .map(|&index| plan.retrial(&plan.tasks[index]))
@@ -106,7 +107,7 @@ impl Certifier<'_> {
                 }
                 _ => Vec::new(),
             };
-            if failed.is_empty() && judgement != Judgement::TooSlow {
+            if failed.is_empty() && !(is_limited && judgement == Judgement::TooSlow) {
                 break (file, judgement);
             }
             for index in failed {
@@ -134,7 +135,10 @@ impl Certifier<'_> {
             Judgement::Unfinished(lines) => {
                 (format!("a tactic failed at line {}", lines[0]), self.required)
             }
-            Judgement::TooSlow => unreachable!("it is checked again"),
+            Judgement::TooSlow => (
+                format!("Lean takes over {} seconds: raise `goal_seconds`", self.seconds),
+                self.required,
+            ),
             Judgement::Stopped(why) => (why, self.required),
             Judgement::Rejected(why) => {
                 (format!("Lean rejects the proof, which is a bug in Quorate ({why})"), true)
@@ -274,7 +278,7 @@ impl Certifier<'_> {
         let project = Project { folder, may_write: true };
         let name = crate::lean::plain(&plan.name);
         let has_proofs = plan.tasks.iter().any(|task| task.proof == Proof::User);
-        let certificate = format!("Proofs.Certificates.{}_{name}", plan.module);
+        let certificate = format!("Proofs.Certificates.{}.{name}", plan.module);
         let mut modules =
             vec![(certificate, if has_proofs { plan.linked() } else { plan.source().0.text })];
         modules.extend(has_proofs.then(|| (plan.statement_module(), plan.with_goals())));

@@ -205,7 +205,7 @@ impl<'a> Search<'a> {
     /// measured in work give the same result on every machine, as two threads would not.
     ///
     /// If every size is fixed, the explorer takes turns too. Its proof has no certificate, so it waits in
-    /// `exhaustive` for one more turn, or to the end if a certificate is required.
+    /// `exhaustive` until the others have had theirs, or to the end if a certificate is required.
     fn take_turns(
         &mut self,
         mut known: Vec<Lemma>,
@@ -222,6 +222,17 @@ impl<'a> Search<'a> {
                 .iter()
                 .all(|carrier| carrier.member.is_some() || carrier.elements.is_some());
         loop {
+            if explorer_may_help {
+                let share = (turn / 4).min(self.budget.fuel.saturating_sub(self.budget.spent()));
+                match self.budget.grant(share, || self.explore()) {
+                    Evidence::Explored(exploration) => {
+                        explorer_may_help = matches!(exploration.limit, Some(Limit::Stopped(_)));
+                        *exhaustive =
+                            exploration.is_complete().then_some(Evidence::Explored(exploration));
+                    }
+                    violation => return Ok(violation),
+                }
+            }
             separation.learn(&known);
             let outcome = separation.advance(self, self.budget.spent().saturating_add(turn));
             self.progress.1 = separation.conjectures();
@@ -260,17 +271,6 @@ impl<'a> Search<'a> {
                 exhaustive.take_if(|_| self.options.certify != Some(Certify::Require))
             {
                 return Ok(evidence);
-            }
-            if explorer_may_help {
-                let share = (turn / 2).min(self.budget.fuel.saturating_sub(self.budget.spent()));
-                match self.budget.grant(share, || self.explore()) {
-                    Evidence::Explored(exploration) => {
-                        explorer_may_help = matches!(exploration.limit, Some(Limit::Stopped(_)));
-                        *exhaustive =
-                            exploration.is_complete().then_some(Evidence::Explored(exploration));
-                    }
-                    violation => return Ok(violation),
-                }
             }
             turn = turn.saturating_mul(2);
         }

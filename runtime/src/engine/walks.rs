@@ -88,7 +88,11 @@ impl Walks {
 
 impl<'a> Walker<'a> {
     fn new(system: &'a System, seed: u64) -> Self {
-        let integers = system.model.integers().into_iter().chain(1..3).collect();
+        // A function has no steps by which to reach larger numbers.
+        let larger = [-100, -10, -4, 4, 7, 10, 16, 25, 100, 200]
+            .into_iter()
+            .filter(|_| system.actions.is_empty());
+        let integers = system.model.integers().into_iter().chain(1..3).chain(larger).collect();
         let walks = Walks { fired: vec![false; system.actions.len()], ..Walks::default() };
         Self {
             system,

@@ -19,6 +19,8 @@ const MAX_RANGE: i128 = 1 << 16;
 pub struct Ending {
     pub returns: Wire,
     pub panics: Wire,
+    /// When it calls a spec that the evaluator cannot finish, so that nothing is known of it.
+    pub stalls: Wire,
     pub result: Bundle,
     pub state: Bundle,
 }
@@ -43,6 +45,7 @@ pub fn call(
         path: Wire::TRUE,
         running: Wire::TRUE,
         panics: Wire::FALSE,
+        stalls: Wire::FALSE,
         exits: Vec::new(),
         is_too_large: false,
     };
@@ -53,6 +56,7 @@ pub fn call(
     Ok(Ending {
         returns: compiler.running,
         panics: compiler.panics,
+        stalls: compiler.stalls,
         result,
         state: compiler.local(Local::STATE),
     })
@@ -67,6 +71,7 @@ struct Compiler<'a> {
     /// When it has been neither refused nor panicked. What it writes otherwise does not matter.
     running: Wire,
     panics: Wire,
+    stalls: Wire,
     /// The exits that have not yet met their scope.
     exits: Vec<(Label, Wire, Bundle)>,
     is_too_large: bool,
@@ -258,7 +263,10 @@ impl Compiler<'_> {
                             result = self.circuit.merge(when, &Bundle::constant(&value), &result)
                         }
                         Some(Err(Stop::Panicked { .. })) => self.panic_if(when),
-                        Some(Err(_)) => self.is_too_large = true,
+                        Some(Err(_)) => {
+                            let stalls = self.stop_if(when);
+                            self.stalls = self.circuit.or(self.stalls, stalls);
+                        }
                         None => {}
                     }
                 }
@@ -330,15 +338,16 @@ impl Compiler<'_> {
     }
 
     fn panic_if(&mut self, condition: Wire) {
-        let here = self.circuit.and(self.running, self.path);
-        let panics = self.circuit.and(here, condition);
+        let panics = self.stop_if(condition);
         self.panics = self.circuit.or(self.panics, panics);
-        self.stop_if(condition);
     }
 
-    fn stop_if(&mut self, condition: Wire) {
+    /// Gives the condition under which it stops here.
+    fn stop_if(&mut self, condition: Wire) -> Wire {
         let stops = self.circuit.and(self.path, condition);
+        let stopped = self.circuit.and(self.running, stops);
         self.running = self.circuit.and(self.running, !stops);
+        stopped
     }
 
     fn under(&mut self, condition: Wire, expr: &Expr) -> Bundle {

@@ -61,6 +61,7 @@ impl<'a> Levels<'a> {
             self.levels.push(std::mem::take(&mut next));
             let (level, mut breach, mut outgrown) =
                 (&self.levels[self.levels.len() - 1], None, BTreeSet::new());
+            let mut stalls = false;
             for (round, states) in level.chunks(jobs * job).enumerate() {
                 explorer.budget.observer.set_activity(format!(
                     "{} states, depth {}",
@@ -85,6 +86,7 @@ impl<'a> Levels<'a> {
                         .into_iter()
                         .chain(expansion.breach.map(|(index, state)| (index, offset + state)))
                         .min();
+                    stalls |= expansion.stalls;
                     expansion.fired.iter().for_each(|&action| explorer.fired[action] = true);
                     outgrown.extend(
                         expansion
@@ -106,6 +108,8 @@ impl<'a> Levels<'a> {
                     machine.breaches[index].goal,
                     self.run(explorer, state, machine.breaches[index].by),
                 ));
+            } else if stalls {
+                return Err(Limit::Spec);
             } else if !outgrown.is_empty() {
                 return Ok(End::Outgrown(outgrown));
             }

@@ -1,5 +1,6 @@
 //! One world, compiled: from packed states to their successors and to what they break.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -43,6 +44,7 @@ pub struct Machine {
     pub strays: Vec<Stray>,
     pub normaliser: Option<Normaliser>,
     program: Program,
+    stalls: Wire,
     /// The gates that it took to build.
     pub cost: usize,
 }
@@ -57,6 +59,8 @@ pub struct Expansion {
     /// Which of the machine's strays occur, and which actions.
     pub strays: BTreeSet<usize>,
     pub fired: BTreeSet<usize>,
+    /// Whether one of them calls a spec that the evaluator cannot finish.
+    pub stalls: bool,
 }
 
 impl Machine {
@@ -78,6 +82,7 @@ impl Machine {
                 goals.iter().position(|goal| goal.name == name).filter(|_| when != Wire::FALSE);
             breaches.extend(goal.map(|goal| Breach { goal, by, when }));
         };
+        let stalls = Cell::new(Wire::FALSE);
         let check = |circuit: &mut Circuit, kind, states: &[&Bundle], given: Wire| {
             let mut broken = Vec::new();
             for property in model.properties.iter().filter(|property| property.kind == kind) {
@@ -85,8 +90,10 @@ impl Machine {
                 let fails = circuit.select(
                     ending.returns,
                     !ending.result.truth(),
-                    Wire::constant(!property.is_sought),
+                    if property.is_sought { Wire::FALSE } else { ending.panics },
                 );
+                let stalled = circuit.and(given, ending.stalls);
+                stalls.set(circuit.or(stalls.get(), stalled));
                 broken.extend([
                     (property.routine.name, circuit.and(given, fails)),
                     (NO_PANIC, circuit.and(given, ending.panics)),
@@ -107,6 +114,7 @@ impl Machine {
                 Universe { instance, integers }.lists(routine.params.iter().map(|param| &param.ty));
             for arguments in lists.ok_or_else(too_large)? {
                 let ending = compile::call(&mut circuit, instance, routine, &[&state], &arguments)?;
+                stalls.set(circuit.or(stalls.get(), ending.stalls));
                 let (fires, by) = (ending.returns, Some(moves.len()));
                 let (call, is_refused) = (
                     Call { action, arguments },
@@ -153,7 +161,8 @@ impl Machine {
             .chain(strays.iter().map(|stray| stray.when));
         Ok(Self {
             cost: circuit.size(),
-            program: circuit.program(outputs),
+            program: circuit.program(outputs.chain([stalls.get()])),
+            stalls: stalls.get(),
             normaliser: Normaliser::new(&model.state, &packing, &world.symmetries),
             packing,
             moves,
@@ -215,6 +224,7 @@ impl Machine {
                 .into_iter()
                 .chain(self.breaches.iter().enumerate().find_map(occurs))
                 .min();
+            expansion.stalls |= !signals.get(self.stalls).is_empty();
             expansion
                 .strays
                 .extend(self.strays.iter().positions(|stray| !signals.get(stray.when).is_empty()));

@@ -36,6 +36,8 @@ const MEMORY_MEBIBYTES: u32 = 2048;
 /// The most integers that one field has room for.
 const MAX_INTEGERS: usize = 4096;
 
+const SCATTERED: usize = 24;
+
 /// Why an exploration stopped early.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Limit {
@@ -45,6 +47,8 @@ pub enum Limit {
     TooLarge(String),
     #[error("`{0}` takes over {MAX_INTEGERS} different integers")]
     Integers(String),
+    #[error("a spec makes more calls than the evaluator follows")]
+    Spec,
     #[error("its code for `{0}` differs from the model, which is a bug in Quorate")]
     Mismatch(&'static str),
     #[error("{0}")]
@@ -247,6 +251,15 @@ impl Explorer<'_> {
 
     /// Makes room for `n`, and for more at the same pace, so that a counter takes few restarts.
     fn widen(&self, room: &mut BTreeSet<i128>, n: i128) {
+        let (low, high) =
+            room.iter().chain([&n]).copied().minmax().into_option().expect("it has zero");
+        if room.contains(&n) {
+            return;
+        }
+        // Values that come at no steady pace would take a restart each.
+        if room.len() >= SCATTERED && high.abs_diff(low) < MAX_INTEGERS as u128 / 4 {
+            return room.extend((low..=high).filter(|&n| self.is_within_bound(n)));
+        }
         let nearest =
             room.iter().copied().min_by_key(|known| known.abs_diff(n)).expect("it has zero");
         let pace = n.saturating_sub(nearest);

@@ -151,8 +151,8 @@ pub fn worlds(
                 swap,
                 instance
                     .quorums
-                    .iter()
-                    .map(|(sort, _)| rename_family(swap, sort))
+                    .keys()
+                    .map(|sort| rename_family(swap, sort))
                     .cmp(instance.quorums.values().cloned()),
             )
         })

@@ -32,8 +32,9 @@ def replay (statement : Name) (jobs : Array Job) : IO (Array Json) := do
   let modules := #[statement] ++ (jobs.flatMap (·.imports)).map String.toName
   let trusted ← importModules (modules.map ({ module := · })) {}
   let mut fresh : Std.HashMap Name ConstantInfo := {}
-  for file in jobs.flatMap (·.files) do
-    for constant in (← readModuleData file).1.constants do
+  let files : Array String := jobs.flatMap (·.files)
+  for file in files do
+    for constant in (← readModuleData ⟨file⟩).1.constants do
       -- A name of the statement always keeps its own meaning.
       unless trusted.contains constant.name do fresh := fresh.insertIfNew constant.name constant
   match ← (trusted.replay fresh).toBaseIO with

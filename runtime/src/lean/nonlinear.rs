@@ -197,10 +197,13 @@ impl Linear {
                 .chain(side(1).into_iter().map(|(monomial, n)| (monomial, n.saturating_neg())))
                 .collect(),
             Op::Arith(Arith::Mul) => {
-                let product = |((a, m), (b, n)): ((Vec<usize>, i128), (&Vec<usize>, &i128))| {
-                    (a.iter().merge(b).copied().collect(), m.saturating_mul(*n))
-                };
-                side(0).into_iter().cartesian_product(&side(1)).map(product).collect()
+                let (left, right) = (side(0), side(1));
+                let pairs = left.iter().cartesian_product(&right);
+                pairs
+                    .map(|((a, m), (b, n))| {
+                        (a.iter().merge(b).copied().collect(), m.saturating_mul(*n))
+                    })
+                    .collect()
             }
             _ => vec![(vec![self.atoms.borrow_mut().insert_full(term.clone()).0], 1)],
         };

@@ -249,12 +249,12 @@ impl Plan {
     }
 }
 
-/// Letters, digits and underscores of ASCII, from a letter on.
+/// Letters, digits, underscores and primes of ASCII, from a letter on.
 pub fn plain(name: &str) -> String {
     let plain: String = name
         .chars()
         .map(|c| {
-            if c.is_ascii_alphanumeric() || c == '_' {
+            if c.is_ascii_alphanumeric() || "_'".contains(c) {
                 c.into()
             } else {
                 format!("u{:x}", c as u32)

@@ -12,7 +12,7 @@ use super::refutation::Hypothesis;
 use super::statement::put;
 use super::{Judgement, Kernel, Source, Statement};
 use crate::Error;
-use crate::logic::{Function, Instance, Origin, Term, descends};
+use crate::logic::{Function, Instance, Origin, Term, Type, Var, descends};
 
 /// A tuple is taken apart first, or the proof would mention an inner call and spoil `fun_induction`.
 const DECREASE: &str = "
@@ -121,20 +121,13 @@ impl Statement<'_> {
 
     /// The theorems on the ranges of results.
     pub(super) fn ranges(&self) -> impl Iterator<Item = String> {
-        let ranged = self
-            .functions()
-            .iter()
-            .filter(|function| self.is_defined(function) && has_range(function));
+        let ranged = self.functions().iter().filter(|function| function.has_range());
         ranged.map(|function| format!("{}.in_range", self.printer.symbol(&function.symbol)))
     }
 
     fn group(&self, group: usize) -> String {
         if self.opaque.contains(&group) {
-            return self
-                .members(group)
-                .flat_map(|function| [&function.symbol].into_iter().chain(&function.returns))
-                .map(|symbol| self.opaque(symbol))
-                .collect();
+            return self.members(group).map(|function| self.unknown(function)).collect();
         }
         let (mut printer, mut ranges) = (self.spec_printer(), Vec::new());
         let mut text = self.definitions(group, true);
@@ -144,11 +137,11 @@ impl Statement<'_> {
             printer.binding(&function.vars, |printer, binders| {
                 let (equation, call) = (printer.line(&function.unfolding().body), printer.line(&function.call()));
                 put!(text, "\ntheorem {name}.unfolding{binders} : {equation} := by\n  rw [{name}.eq_def{}] <;> grind\n", &call[name.len()..]);
-                if has_range(function) {
+                if function.has_range() {
                     let mut proof = format!("  have := {name}.unfolding{}\n", &call[name.len()..]);
                     let mut known = vec![function.unfolding().body];
 for call in function.value.calls().filter(|call| call.free.iter().all(|var| function.vars.contains(var))) {
- let callee = self.functions().iter().find(|callee| call.spec() == Some(&callee.symbol) && has_range(callee) && self.is_defined(callee));
+ let callee = self.functions().iter().find(|callee| call.spec() == Some(&callee.symbol) && callee.has_range());
  known.extend(callee.map(|callee| descends(&callee.measure_at(&call.args), &function.measure).or(&Term::bool(callee.group != group)).implies(&callee.rule(&callee.range).at(&call.args))));
 proof.extend(callee.map(|callee| format!("  have := {}\n", range_of_call(printer, function, callee, &call))));
 }
@@ -166,6 +159,28 @@ let (range, measure) = (printer.line(&function.range), printer.termination(&func
         let mut printer = self.printer.clone();
         printer.names = Default::default();
         printer
+    }
+
+    /// Some function, of which only the type of its result is known.
+    fn unknown(&self, function: &Function) -> String {
+        if !function.has_range() {
+            return [&function.symbol]
+                .into_iter()
+                .chain(&function.returns)
+                .map(|symbol| self.opaque(symbol))
+                .collect();
+        }
+        let (mut printer, result) = (self.spec_printer(), [Var::new("result", Type::Int, None)]);
+        let (name, call) = (printer.symbol(&function.symbol), function.call());
+        let bounds = printer.function(
+            &result,
+            &function.range.replace(&|term| (*term == call).then(|| result[0].term())),
+        );
+        printer.binding(&function.vars, |printer, binders| {
+   let raw = printer.line(&call).replacen(&name, &format!("{name}.raw"), 1);
+   format!("\nopaque {name}.raw{binders} : Subtype ({bounds}) := ⟨0, by decide⟩\ndef {name}{binders} : Int := ({raw}).1\n\
+     theorem {name}.in_range{binders} : {} := ({raw}).2\n", printer.line(&function.range))
+ })
     }
 
     fn opaque(&self, symbol: &crate::logic::Symbol) -> String {
@@ -217,10 +232,9 @@ let (range, measure) = (printer.line(&function.range), printer.termination(&func
         instance: &Instance,
     ) -> Option<Hypothesis> {
         let of = |index: usize, suffix: &str| {
-            let function =
-                Some(&self.functions()[index]).filter(|function| self.is_defined(function))?;
-            (suffix != "in_range" || has_range(function))
-                .then(|| format!("{}.{suffix}", printer.symbol(&function.symbol)))
+            let function = Some(&self.functions()[index])
+                .filter(|function| suffix == "in_range" || self.is_defined(function))?;
+            Some(format!("{}.{suffix}", printer.symbol(&function.symbol)))
         };
         let rule = match instance.origin {
             Origin::Value(index) => {
@@ -245,11 +259,6 @@ let (range, measure) = (printer.line(&function.range), printer.termination(&func
         });
         Some(Hypothesis::new(&instance.formula, proof))
     }
-}
-
-/// The value of a spec that may panic can be outside its type.
-fn has_range(function: &Function) -> bool {
-    !function.range.is(true) && function.returns.is_none()
 }
 
 /// Within a group it is a hypothesis of induction, and so holds only where the measure is lower.

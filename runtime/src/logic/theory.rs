@@ -124,8 +124,21 @@ impl Rule {
 
     /// Values for the variables that make some of the rule's calls into some of these.
     fn matches(&self, calls: &IndexSet<Term>) -> Vec<Vec<Option<Term>>> {
+        let triggers = self.body.calls().sorted_by_key(|call| call.size).collect_vec();
+        let from = |first: usize| {
+            self.matches_in_order(triggers[first..].iter().chain(&triggers[..first]), calls)
+        };
+        (0..triggers.len().max(1)).flat_map(from).unique().collect()
+    }
+
+    /// Each variable gets its values from the first of the triggers that has it.
+    fn matches_in_order<'t>(
+        &self,
+        triggers: impl Iterator<Item = &'t Term>,
+        calls: &IndexSet<Term>,
+    ) -> Vec<Vec<Option<Term>>> {
         let (mut matches, mut covered) = (vec![vec![None; self.vars.len()]], Vec::new());
-        for trigger in self.body.calls().sorted_by_key(|call| call.size) {
+        for trigger in triggers {
             let solutions = trigger
                 .args
                 .iter()
@@ -170,6 +183,11 @@ impl Function {
     /// Whether it returns for all arguments. Only then does a solver get its equation.
     pub fn is_established(&self) -> bool {
         self.terminates && self.returns.is_none()
+    }
+
+    /// The value of one that may panic can be outside its type.
+    pub fn has_range(&self) -> bool {
+        !self.range.is(true) && self.returns.is_none()
     }
 
     pub fn call(&self) -> Term {
@@ -238,7 +256,7 @@ impl Theory {
                 calls[done..].iter().filter_map(|call| Some((call, self.position(call)?)))
             {
                 let function = &self.functions[index];
-                wanted.extend((!function.range.is(true)).then(|| {
+                wanted.extend(function.has_range().then(|| {
                     (function.rule(&function.range), Origin::Range(index), call.args.clone())
                 }));
                 match value_of(call).filter(|_| function.is_established()) {

@@ -127,7 +127,7 @@ fn explored(exploration: &Exploration, verb: &str, goal: &str) -> String {
             &format!("\nnote: in a sample of the states, these vary most: {}", fields.format(", "));
     }
     text + match limit {
-        None | Some(Limit::Mismatch(_)) => "",
+        None | Some(Limit::Mismatch(_) | Limit::Spec) => "",
         Some(Limit::Memory(_)) => {
             "\nhelp: use smaller `sizes`, set a `bound` on counters, or raise `memory`"
         }

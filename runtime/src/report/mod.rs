@@ -239,7 +239,24 @@ impl Report {
         }
         let position =
             |name| model.properties.iter().position(|property| property.routine.name == name);
-        self.findings.sort_by_key(|finding| position(finding.property).unwrap_or(usize::MAX));
+        // Each group of properties may have judged `no_panic`, and the worst verdict stands.
+        let order = [
+            Verdict::Violated,
+            Verdict::Unknown,
+            Verdict::NoUniversalInvariant,
+            Verdict::Bounded,
+            Verdict::Proved,
+        ];
+        let rank = |finding: &Finding| order.iter().position(|verdict| *verdict == finding.verdict);
+        self.findings.sort_by_key(|finding| {
+            (
+                finding.property == NO_PANIC,
+                position(finding.property),
+                rank(finding),
+                !finding.notable,
+            )
+        });
+        self.findings.dedup_by_key(|finding| finding.property);
         for finding in &self.findings {
             observer.event("verdict", || {
                 json!({
