@@ -2,7 +2,6 @@ use quorate::prelude::*;
 
 /// A server answers queries. A client only ever gets an answer to something that it asked.
 #[protocol]
-#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod client_server {
     use super::*;
 

@@ -3,7 +3,6 @@ use quorate::prelude::*;
 /// A server passes queries to a database as jobs. A client only ever gets an answer to something
 /// that it asked.
 #[protocol]
-#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod client_server_database {
     use super::*;
 

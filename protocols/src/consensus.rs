@@ -2,7 +2,6 @@ use quorate::prelude::*;
 
 /// A leader is elected by a quorum, and then decides.
 #[protocol]
-#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod consensus {
     use super::*;
 

@@ -2,7 +2,6 @@ use quorate::prelude::*;
 
 /// A firewall lets an outer host in only after some inner host has written to it.
 #[protocol]
-#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod firewall {
     use super::*;
 

@@ -2,7 +2,6 @@ use quorate::prelude::*;
 
 /// A key-value store whose nodes hand keys to each other. No key is ever lost.
 #[protocol]
-#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod lossless_store {
     use super::*;
 

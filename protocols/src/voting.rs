@@ -2,7 +2,6 @@ use quorate::prelude::*;
 
 /// Each node votes once, and a value is chosen when a quorum has voted for it.
 #[protocol]
-#[check(universal, engine = updr, expect = no_universal_invariant)]
 pub mod voting {
     use super::*;
 

@@ -11,3 +11,4 @@ mod goals;
 mod integers;
 mod names;
 mod native;
+mod specs;

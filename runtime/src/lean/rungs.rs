@@ -1,4 +1,4 @@
-//! The tactics to try on a goal, in the order of the time that each takes for a goal that it closes.
+//! The tactics to try on a goal, cheapest first, as `cargo xtask bench-goals --rungs` measures them.
 
 use std::sync::Arc;
 
@@ -20,14 +20,12 @@ pub fn rungs(
 ) -> Vec<(&'static str, String)> {
     let (conclusion, hypotheses) = formulas.split_last().expect("there is a conclusion");
     let unfolding = format!("grind [{}]", defined.join(", "));
-    let mut rungs = vec![("omega", "(intros; omega)".to_owned()), ("grind", "grind".into())];
-    let laws =
-        nonlinear::laws(signature, printer, &Term::all(hypotheses.to_vec()).implies(conclusion));
-    rungs.extend((!laws.is_empty()).then(|| ("division and products", format!("({laws}grind)"))));
-    if !defined.is_empty() {
-        rungs.extend([("evaluation", "quorate_evaluate".into()), ("unfolding", unfolding.clone())]);
-    }
-    let is_variable = |arg: &Term| matches!(arg.op, Op::Apply(_)) && arg.args.is_empty();
+    let mut rungs = vec![("omega", "(intros; omega)".to_owned())];
+let laws = nonlinear::laws(signature, printer, &Term::all(hypotheses.to_vec()).implies(conclusion));
+rungs.extend((!laws.is_empty()).then(|| ("division and products", format!("({laws}grind)"))));
+rungs.push(("grind", "grind".into()));
+rungs.extend((!defined.is_empty()).then(|| ("unfolding", unfolding.clone())));
+let is_variable = |arg: &Term| matches!(arg.op, Op::Apply(_)) && arg.args.is_empty();
     for call in conclusion
         .calls()
         .filter(|call| call.args.iter().all(is_variable) && call.args.iter().all_unique())
@@ -37,7 +35,6 @@ pub fn rungs(
                 "induction",
                 format!("fun_induction {} <;> {unfolding}", printer.line(&call)),
             ));
-        }
-    }
-    rungs
-}
+        } }
+rungs.extend((!defined.is_empty()).then(|| ("evaluation", "quorate_evaluate".into())));
+rungs }
