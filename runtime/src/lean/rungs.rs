@@ -21,11 +21,12 @@ pub fn rungs(
     let (conclusion, hypotheses) = formulas.split_last().expect("there is a conclusion");
     let unfolding = format!("grind [{}]", defined.join(", "));
     let mut rungs = vec![("omega", "(intros; omega)".to_owned())];
-let laws = nonlinear::laws(signature, printer, &Term::all(hypotheses.to_vec()).implies(conclusion));
-rungs.extend((!laws.is_empty()).then(|| ("division and products", format!("({laws}grind)"))));
-rungs.push(("grind", "grind".into()));
-rungs.extend((!defined.is_empty()).then(|| ("unfolding", unfolding.clone())));
-let is_variable = |arg: &Term| matches!(arg.op, Op::Apply(_)) && arg.args.is_empty();
+    let laws =
+        nonlinear::laws(signature, printer, &Term::all(hypotheses.to_vec()).implies(conclusion));
+    rungs.extend((!laws.is_empty()).then(|| ("division and products", format!("({laws}grind)"))));
+    rungs.push(("grind", "grind".into()));
+    rungs.extend((!defined.is_empty()).then(|| ("unfolding", unfolding.clone())));
+    let is_variable = |arg: &Term| matches!(arg.op, Op::Apply(_)) && arg.args.is_empty();
     for call in conclusion
         .calls()
         .filter(|call| call.args.iter().all(is_variable) && call.args.iter().all_unique())
@@ -35,6 +36,8 @@ let is_variable = |arg: &Term| matches!(arg.op, Op::Apply(_)) && arg.args.is_emp
                 "induction",
                 format!("fun_induction {} <;> {unfolding}", printer.line(&call)),
             ));
-        } }
-rungs.extend((!defined.is_empty()).then(|| ("evaluation", "quorate_evaluate".into())));
-rungs }
+        }
+    }
+    rungs.extend((!defined.is_empty()).then(|| ("evaluation", "quorate_evaluate".into())));
+    rungs
+}

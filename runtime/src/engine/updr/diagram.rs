@@ -239,8 +239,9 @@ impl<'a> Diagrams<'a> {
         self.terms.entry(literal.clone()).or_insert_with(build).clone()
     }
 
-    /// What to try to drop from a cube, in order: all that is outside the core, whole elements,
-    /// and then single literals, those outside the core first.
+    /// What to try to drop from a cube, in order: all that says what a relation lacks, whole
+    /// relations, whole elements, and then single literals, those outside the core first.
+
     pub fn groups(&self, cube: &[Literal], core: &[Literal]) -> Vec<Vec<Literal>> {
         let select = |test: &dyn Fn(&Literal) -> bool| {
             cube.iter().filter(|literal| test(literal)).cloned().collect_vec()
@@ -250,8 +251,11 @@ impl<'a> Diagrams<'a> {
             cube.iter().flat_map(|literal| literal.args.clone()).unique().sorted_by_key(in_core);
         // A core is apt to keep exact values, where a weaker relation would give a better clause.
         let is_linear = |literal: &Literal| literal.atom >= self.first_linear;
-        let outside = (!core.is_empty())
-            .then(|| select(&|literal| !is_linear(literal) && !core.contains(literal)));
+        let is_absence = |literal: &Literal| {
+            !is_linear(literal)
+                && !literal.sign
+                && self.atoms[literal.atom].0.kind == AtomKind::Relation
+        };
         let whole_elements =
             elements.map(|element| select(&|literal| literal.args.contains(&element)));
         let whole_atoms =
@@ -259,10 +263,10 @@ impl<'a> Diagrams<'a> {
         let singles = cube.iter().sorted_by_key(|l| {
             (is_linear(l), !is_linear(l) && core.contains(l), !is_linear(l) && l.sign)
         });
-        outside
+        [select(&is_absence)]
             .into_iter()
-            .chain(whole_elements)
             .chain(whole_atoms)
+            .chain(whole_elements)
             .chain(singles.map(|l| vec![l.clone()]))
             .collect()
     }
