@@ -241,7 +241,6 @@ impl<'a> Diagrams<'a> {
 
     /// What to try to drop from a cube, in order: all that says what a relation lacks, whole
     /// relations, whole elements, and then single literals, those outside the core first.
-
     pub fn groups(&self, cube: &[Literal], core: &[Literal]) -> Vec<Vec<Literal>> {
         let select = |test: &dyn Fn(&Literal) -> bool| {
             cube.iter().filter(|literal| test(literal)).cloned().collect_vec()
