@@ -170,7 +170,7 @@ fn a_second_run_does_nothing(user: &User) {
     let variables =
         [("QUORATE_LEAN", spy.to_str().unwrap()), ("QUORATE_CACHE", cache.to_str().unwrap())];
     let phrases = [
-        "tick_divides proved (all sizes; checked",
+        "tick_divides, no_panic proved (all sizes; checked",
         "by_a_tactic proved (all arguments; checked",
         "left_open unknown",
     ];
