@@ -1,24 +1,30 @@
 #![doc = include_str!("../README.md")]
 
 pub use quorate_dsl::lang::{
-    Data, Disabled, Element, Finite, Int, Iter, Map, Nat, Ordered, Predicate, Quorum, Ring, Set,
-    Size, Sort, exists, forall, with_sizes,
+    Clock, Data, Disabled, Element, Finite, Gain, Int, Iter, Map, Nat, Ordered, Predicate, Quorum,
+    Ring, Set, Size, Sort, Time, Timed, exists, forall, with_sizes,
 };
-pub use quorate_dsl::options::{Certify, Engine, Generalizer, Verdict};
+pub use quorate_dsl::options::{
+    Certify, Consistency, Delays, Engine, Generalizer, Interpolator, Pairing, Solver, TimeDomain,
+    Verdict,
+};
 pub use quorate_dsl::registry::{Protocol, protocols};
 pub use quorate_dsl::{implies, require};
 pub use quorate_macros::{
     action, check, data, init, invariant, lemma, protocol, reachable, sort, spec, state,
+    time_passes_while, urgent,
 };
 #[cfg(feature = "runtime")]
-pub use quorate_runtime::{Certificate, Check, Closer, Error, Finding, ProofGoal, Report};
+pub use quorate_runtime::{
+    Certificate, Check, Closer, Error, Finding, Inconsistency, ProofGoal, Report,
+};
 
 /// Everything that a model needs.
 pub mod prelude {
     pub use crate::{
-        Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, action, check, data,
-        exists, forall, implies, init, invariant, lemma, protocol, reachable, require, sort, spec,
-        state, with_sizes,
+        Clock, Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, Time,
+        Timed as _, action, check, data, exists, forall, implies, init, invariant, lemma, protocol,
+        reachable, require, sort, spec, state, time_passes_while, urgent, with_sizes,
     };
 }
 

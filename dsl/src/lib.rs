@@ -9,6 +9,7 @@ pub mod options;
 pub mod reflect;
 pub mod registry;
 pub mod syntax;
+mod timing;
 
 pub use elaborate::ModelError;
 pub use inventory;

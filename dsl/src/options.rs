@@ -35,6 +35,14 @@ pub struct Options {
     pub automation: Option<bool>,
     pub goal_seconds: Option<u32>,
     pub export: Option<String>,
+    pub time: Option<TimeDomain>,
+    pub delays: Option<Delays>,
+    pub pairing: Option<Pairing>,
+    pub rt_consistency: Option<Consistency>,
+    pub solver: Option<Solver>,
+    pub second_opinion: Option<bool>,
+    pub interpolator: Option<Interpolator>,
+    pub interpolator_program: Option<String>,
 }
 
 /// What an exploration takes as given.
@@ -52,6 +60,18 @@ impl Pins {
 }
 
 impl Options {
+    /// A bound on delays means nothing unless each action has one, and nor does consistency.
+    pub fn time_mode(&self) -> TimeMode {
+        let delays = self.delays.unwrap_or_default();
+        let pairing = match self.pairing.unwrap_or_default() {
+            Pairing::None if delays != Delays::Any || self.rt_consistency.is_some() => {
+                Pairing::DelayFirst
+            }
+            chosen => chosen,
+        };
+        TimeMode { domain: self.time.unwrap_or_default(), delays, pairing }
+    }
+
     /// These options, with the gaps filled from `base`.
     pub fn over(&self, base: &Self) -> Self {
         let inherited =
@@ -75,6 +95,15 @@ impl Options {
             automation: self.automation.or(base.automation),
             goal_seconds: self.goal_seconds.or(base.goal_seconds),
             export: self.export.clone().or(base.export.clone()),
+            time: self.time.or(base.time),
+            delays: self.delays.or(base.delays),
+            pairing: self.pairing.or(base.pairing),
+            rt_consistency: self.rt_consistency.or(base.rt_consistency),
+            solver: self.solver.or(base.solver),
+            second_opinion: self.second_opinion.or(base.second_opinion),
+            interpolator: self.interpolator.or(base.interpolator),
+            interpolator_program: (self.interpolator_program.clone())
+                .or(base.interpolator_program.clone()),
             bound: self.bound.or(base.bound),
             memory: self.memory.or(base.memory),
             threads: self.threads.or(base.threads),
@@ -98,6 +127,88 @@ pub enum Engine {
     Updr,
     /// Visits every state of a finite instance.
     Explore,
+    /// Shows that the properties hold after any `k` steps in which they held.
+    KInduction,
+    /// IC3 with implicit predicate abstraction.
+    Ic3ia,
+}
+
+/// How time passes. The default is textbook dense time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TimeMode {
+    pub domain: TimeDomain,
+    pub delays: Delays,
+    pub pairing: Pairing,
+}
+
+/// The values of clocks and delays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TimeDomain {
+    /// Real numbers.
+    #[default]
+    Dense,
+    /// Integers.
+    Integer,
+}
+
+/// The delay that goes with each action, outside urgent states.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Delays {
+    /// Zero or more.
+    #[default]
+    Any,
+    /// More than zero.
+    Positive,
+    /// One or more.
+    AtLeastOne,
+    /// Exactly one.
+    Unit,
+}
+
+/// How delays and actions make up a step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pairing {
+    /// Each is a step of its own.
+    #[default]
+    None,
+    /// A step is a delay and then an action.
+    DelayFirst,
+    /// A step is an action and then a delay. A run may also begin with a delay.
+    DelaySecond,
+}
+
+/// How the quantifiers of real-time consistency are handled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Consistency {
+    /// They are eliminated before the search.
+    #[default]
+    Static,
+    /// They stay in the solver's queries.
+    Dynamic,
+}
+
+/// The solver of the engines over arithmetic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Solver {
+    /// Z3.
+    #[default]
+    Z3,
+    /// cvc5, which takes the cargo feature of that name.
+    Cvc5,
+}
+
+/// Where IC3 gets its interpolants, or the dialect of the program that gives them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Interpolator {
+    /// Z3, in this process unless a program is named.
+    #[default]
+    Z3,
+    /// cvc5, likewise.
+    Cvc5,
+    /// The program `opensmt`, unless another is named.
+    Opensmt,
+    /// The program `smtinterpol`, unless another is named.
+    Smtinterpol,
 }
 
 /// When Lean is asked to check a result.

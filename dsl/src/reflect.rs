@@ -8,8 +8,8 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::ir::{DataTy, Ty, Value};
-use crate::lang::{Data, FixedWidth, Iter, Map, Ordered, Set};
+use crate::ir::{DataTy, Rational, Ty, Value};
+use crate::lang::{Data, FixedWidth, Iter, Map, Ordered, Set, Time};
 use crate::options::Options;
 use crate::registry::Protocol;
 use crate::syntax::{Constructor, Module, Syntax};
@@ -59,12 +59,26 @@ pub fn same_function<F>(written: F, _ours: F) -> F {
     written
 }
 
-pub fn equal<T: PartialEq>(a: &T, b: &T) -> bool {
+/// Of one type, so that only the derived comparison can apply, or a time and a number.
+#[diagnostic::on_unimplemented(
+    message = "a protocol cannot compare `{Self}` with `{Other}`",
+    note = "compare values of one type, or a time with a number"
+)]
+pub trait Comparable<Other> {}
+
+impl<T> Comparable<T> for T {}
+
+pub fn equal<A: Comparable<B> + PartialEq<B>, B>(a: &A, b: &B) -> bool {
     a == b
 }
 
-pub fn compare<T: Ordered + PartialOrd>(a: &T, b: &T) -> bool {
+pub fn compare<A: Comparable<B> + Ordered + PartialOrd<B>, B>(a: &A, b: &B) -> bool {
     a < b
+}
+
+/// The ends of `#[clock(rate = …)]`.
+pub fn rate(least: Time, greatest: Time) -> [Rational; 2] {
+    [least, greatest].map(|end| end.to_value().as_real())
 }
 
 pub fn ordered<T: Ordered>(value: T) -> T {

@@ -39,6 +39,9 @@ pub enum Role {
         is_sought: bool,
         options: Box<Options>,
     },
+    /// `#[time_passes_while]`
+    Deadline(Native),
+    Urgent(Native),
     /// With its measure, unless it is to be inlined.
     Spec(Native, Option<Node>),
     Lemma(Native),

@@ -7,6 +7,8 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, Error, Fields, Ident, ItemStruct, Path, Result, Token};
 
+use crate::rate;
+
 /// The IR assumes the standard meaning of these, so they are always the standard derives.
 const OUR_DERIVES: [&str; 8] =
     ["Clone", "Copy", "Debug", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash"];
@@ -102,7 +104,7 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
         }
         syn::Data::Union(data) => return Err(Error::new_spanned(data.union_token, "use an enum")),
     };
-    let descriptions = variants.iter().map(Variant::describe);
+    let descriptions: Vec<_> = variants.iter().map(Variant::describe).collect::<Result<_>>()?;
     let (to_value, from_value): (Vec<_>, Vec<_>) =
         variants.iter().enumerate().map(|(index, variant)| variant.conversions(index)).unzip();
     let types: Vec<_> = variants.iter().flat_map(|v| v.fields).map(|field| &field.ty).collect();
@@ -117,6 +119,7 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
         traits.map(|name| quote!(impl #name for #ident where #(for<'a> #types: #name),* {}));
     let (name, doc, standard) =
         (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident));
+    let item = without_rates(item.clone());
     Ok(quote! {
         #[derive(::core::clone::Clone, ::core::fmt::Debug, ::core::hash::Hash)]
         #[derive(::core::cmp::PartialEq, ::core::cmp::Eq, ::core::cmp::PartialOrd, ::core::cmp::Ord)]
@@ -148,6 +151,16 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
     })
 }
 
+pub fn without_rates(mut item: DeriveInput) -> DeriveInput {
+    let fields: Vec<_> = match &mut item.data {
+        syn::Data::Struct(data) => data.fields.iter_mut().collect(),
+        syn::Data::Enum(data) => data.variants.iter_mut().flat_map(|v| &mut v.fields).collect(),
+        syn::Data::Union(_) => Vec::new(),
+    };
+    fields.into_iter().for_each(|field| field.attrs.retain(|attr| !rate::is_ours(attr)));
+    item
+}
+
 struct Variant<'a> {
     path: TokenStream,
     ident: &'a Ident,
@@ -166,7 +179,7 @@ impl<'a> Variant<'a> {
         }
     }
 
-    fn describe(&self) -> TokenStream {
+    fn describe(&self) -> Result<TokenStream> {
         let style = match self.fields {
             Fields::Unit => quote!(Unit),
             Fields::Unnamed(_) => quote!(Positional),
@@ -174,10 +187,14 @@ impl<'a> Variant<'a> {
         };
         let fields = self.fields.iter().zip(self.fields.members()).map(|(field, member)| {
             let (name, doc, ty) = (member_name(&member), doc(&field.attrs), type_of(&field.ty));
-            quote!(__q::ir::Field { name: #name.into(), doc: #doc, ty: #ty })
+            let rate = rate::of(&field.attrs)?;
+            Ok(quote!(__q::ir::Field { name: #name.into(), doc: #doc, ty: #ty, rate: #rate }))
         });
+        let fields: Vec<_> = fields.collect::<Result<_>>()?;
         let (name, doc) = (self.ident.unraw().to_string(), doc(self.attrs));
-        quote!(__q::ir::Variant { name: #name, doc: #doc, style: __q::ir::Style::#style, fields: ::std::vec![#(#fields),*] })
+        Ok(
+            quote!(__q::ir::Variant { name: #name, doc: #doc, style: __q::ir::Style::#style, fields: ::std::vec![#(#fields),*] }),
+        )
     }
 
     /// An arm that turns the variant into a value, and one that turns it back.

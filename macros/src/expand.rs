@@ -42,7 +42,7 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
         let is_it = |f: &Function| {
             matches!(f.role, Role::Invariant(_)) && f.sig.ident.unraw() == name.unraw()
         };
-        if name != "no_panic" && !module.functions.iter().any(is_it) {
+        if name != "no_panic" && name != "together" && !module.functions.iter().any(is_it) {
             errors.add(name, "this protocol has no property of this name");
         }
     }
@@ -143,6 +143,12 @@ fn contents(item: &ItemMod, module: &Module, errors: &mut Errors) -> TokenStream
             pub(super) fn __quorate_syntax() -> ::quorate::__private::syntax::Module {
                 let state = <#state as ::quorate::__private::Data>::ty();
                 ::quorate::__private::syntax::Module { name: #name, doc: #doc, state, functions: ::std::vec![#(#descriptions),*] }
+            }
+
+            impl ::quorate::Timed for #state {
+                fn syntax() -> ::quorate::__private::syntax::Module {
+                    __quorate_syntax()
+                }
             }
         };
     }

@@ -186,6 +186,10 @@ fn role(function: &Function, measure: TokenStream) -> TokenStream {
                 },
             })
         }
+        Role::Invariant(options) if options.has("time_passes_while") || options.has("urgent") => {
+            let native = yielding(quote!(::core::primitive::bool));
+            if options.has("urgent") { quote!(Urgent(#native)) } else { quote!(Deadline(#native)) }
+        }
         Role::Invariant(options) => {
             let kind = if options.has("step") { quote!(Step) } else { quote!(State) };
             let (native, helper, options) =

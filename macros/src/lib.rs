@@ -8,6 +8,7 @@ mod expand;
 mod function;
 mod module;
 mod options;
+mod rate;
 mod spec;
 
 use proc_macro::TokenStream;
@@ -74,6 +75,10 @@ inside_protocols! {
     action: "on a method of a `#[protocol]` module";
     /// Marks a method that must be true in every reachable state, or with `step`, of every step.
     invariant: "on a method of a `#[protocol]` module";
+    /// Marks a method that must be true at every instant. Time stops before it would become false.
+    time_passes_while: "on a method of a `#[protocol]` module";
+    /// Marks a method that is true in states where no time passes.
+    urgent: "on a method of a `#[protocol]` module";
     /// Marks a method that must be true in some reachable state.
     reachable: "on a method of a `#[protocol]` module";
 }

@@ -240,7 +240,7 @@ impl Module {
                 "mark this type with one of `#[sort]`, `#[data]` and `#[state]`",
             )),
         };
-        errors.keep(expanded).unwrap_or_else(|| input.to_token_stream())
+        errors.keep(expanded).unwrap_or_else(|| data::without_rates(input).to_token_stream())
     }
 
     pub fn define(
@@ -253,7 +253,7 @@ impl Module {
         errors: &mut Errors,
     ) -> usize {
         let mut roles = Vec::new();
-        for name in ["init", "action", "invariant", "reachable"] {
+        for name in ["init", "action", "invariant", "reachable", "time_passes_while", "urgent"] {
             for tokens in take(&mut attrs, name) {
                 let mut parse = |allowed| {
                     errors.keep(Options::parse(tokens.clone(), allowed)).unwrap_or_default()
@@ -262,10 +262,15 @@ impl Module {
                     "action" => Role::Action(parse(options::ACTION)),
                     "invariant" => Role::Invariant(parse(options::INVARIANT)),
                     "reachable" => Role::Invariant(parse(options::REACHABLE).with("reachable")),
-                    _ if tokens.is_empty() => Role::Init,
                     _ => {
-                        errors.add(tokens, "`#[init]` takes no options");
-                        Role::Init
+                        if !tokens.is_empty() {
+                            errors.add(tokens, format!("`#[{name}]` takes no options"));
+                        }
+                        if name == "init" {
+                            Role::Init
+                        } else {
+                            Role::Invariant(Options::default().with(name))
+                        }
                     }
                 });
             }
@@ -273,7 +278,7 @@ impl Module {
         if roles.len() > 1 {
             errors.add(
                 &sig.ident,
-                "a function has one of `#[init]`, `#[action]`, `#[invariant]` and `#[reachable]` at most",
+                "a function has one of `#[init]`, `#[action]`, `#[invariant]`, `#[reachable]`, `#[time_passes_while]` and `#[urgent]` at most",
             );
         }
         if ["spec", "lemma"].iter().any(|name| !take(&mut attrs, name).is_empty()) {
@@ -331,6 +336,14 @@ impl Module {
                     function.receiver().is_some() && ways == [Passing::Shared],
                     "a reachable goal is `fn(&self) -> bool`, with `exists` in place of arguments",
                 ),
+                Role::Invariant(options)
+                    if options.has("time_passes_while") || options.has("urgent") =>
+                {
+                    (
+                        function.receiver().is_some() && ways == [Passing::Shared],
+                        "a condition on time is `fn(&self) -> bool`, with a quantifier in place of arguments",
+                    )
+                }
                 Role::Invariant(_) => (
                     function.receiver().is_some() && ways == [Passing::Shared],
                     "an invariant is `fn(&self) -> bool`, with `forall` in place of arguments",

@@ -31,6 +31,14 @@ pub const PROTOCOL: &[&str] = &[
     "automation",
     "goal_seconds",
     "export",
+    "time",
+    "delays",
+    "pairing",
+    "rt_consistency",
+    "solver",
+    "second_opinion",
+    "interpolator",
+    "interpolator_program",
 ];
 pub const LEMMA: &[&str] = &[
     "uses",
@@ -117,7 +125,22 @@ impl Options {
                     Ok(())
                 });
             }
-            "engine" => choice(meta, "Engine", &["auto", "induction", "bmc", "updr", "explore"])?,
+            "engine" => choice(
+                meta,
+                "Engine",
+                &["auto", "induction", "bmc", "updr", "explore", "k_induction", "ic3ia"],
+            )?,
+            "time" => choice(meta, "TimeDomain", &["dense", "integer"])?,
+            "delays" => choice(meta, "Delays", &["any", "positive", "at_least_one", "unit"])?,
+            "pairing" => choice(meta, "Pairing", &["none", "delay_first", "delay_second"])?,
+            "rt_consistency" if !meta.input.peek(Token![=]) => {
+                quote!(__q::options::Consistency::Static)
+            }
+            "rt_consistency" => choice(meta, "Consistency", &["static", "dynamic"])?,
+            "solver" => choice(meta, "Solver", &["z3", "cvc5"])?,
+            "interpolator" => {
+                choice(meta, "Interpolator", &["z3", "cvc5", "opensmt", "smtinterpol"])?
+            }
             "certify" => choice(meta, "Certify", &["auto", "require", "off"])?,
             "generalizer" => choice(meta, "Generalizer", &["linear", "updr"])?,
             "fuel" | "frames" | "depth" | "effort" | "bound" | "memory" | "threads"
@@ -125,7 +148,7 @@ impl Options {
                 let number: u32 = meta.value()?.parse::<LitInt>()?.base10_parse()?;
                 quote!(#number)
             }
-            "cores" | "helpers" | "verbose" | "symmetry" | "automation" => {
+            "cores" | "helpers" | "verbose" | "symmetry" | "automation" | "second_opinion" => {
                 let truth = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value;
                 quote!(#truth)
             }
@@ -168,7 +191,7 @@ impl Options {
 }
 
 fn choice(meta: &ParseNestedMeta, ty: &str, choices: &[&str]) -> Result<TokenStream> {
-    let chosen: Ident = meta.value()?.parse()?;
+    let chosen = Ident::parse_any(meta.value()?)?;
     if !choices.iter().any(|choice| chosen == choice) {
         return Err(Error::new_spanned(chosen, format!("use one of {}", choices.join(", "))));
     }

@@ -59,12 +59,17 @@ impl<'a> Budget<'a> {
 
     /// The same for Z3, which must not go far past the end of the fuel.
     pub fn effort_left(&self) -> u32 {
-        let left = u64::from(self.limit.get().saturating_sub(self.spent())) * WORK_PER_FUEL;
+        let left = u64::from(self.left()) * WORK_PER_FUEL;
         u64::from(self.effort).min(left / WORK_PER_RESOURCE / 4 + 1) as u32
     }
 
     pub fn spent(&self) -> u32 {
         u32::try_from(self.work.get() / WORK_PER_FUEL).unwrap_or(u32::MAX)
+    }
+
+    /// The fuel that the present part of the search has left.
+    pub fn left(&self) -> u32 {
+        self.limit.get().saturating_sub(self.spent())
     }
 
     pub fn charge(&self, work: u64) {

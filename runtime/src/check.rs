@@ -1,32 +1,36 @@
 //! Checking a protocol from code.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Instance, Model, Subject};
+use quorate_dsl::ir::{Instance, Model, Subject, Ty};
 use quorate_dsl::lang::{Data, Quorum, Sort, with_instance};
-use quorate_dsl::options::{Certify, Engine, Generalizer, Options, Verdict};
+use quorate_dsl::options::{
+    Certify, Consistency, Delays, Engine, Generalizer, Interpolator, Options, Pairing, Solver,
+    TimeDomain, Verdict,
+};
 use quorate_dsl::registry::Protocol;
 
 use crate::certify::{Certificate, Certification, Certifier, Closer};
 use crate::decide::{Decision, Outcome};
 use crate::function::Judge;
 use crate::harness::Files;
-use crate::lean::{Project, Statement, Task};
+use crate::lean::{Project, Statement, Task, plain};
 use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
+use crate::report::Origin;
 use crate::stored::Stored;
-use crate::{Error, Report, pins, solver, vacuity};
+use crate::{Error, Report, consistency, pins, solver, threads, vacuity};
 
 /// A protocol and the options to check it with. They start as those of its attributes.
 ///
 /// It reads the stored result and the proofs of the protocol, but writes no file in its package.
 #[must_use]
 pub struct Check {
-    protocol: &'static Protocol,
+    source: Source,
     options: Options,
     stored: Option<PathBuf>,
     cache: Option<PathBuf>,
@@ -34,6 +38,40 @@ pub struct Check {
     proofs: Option<PathBuf>,
     pub(crate) writes_proofs: bool,
     surveys: bool,
+    prints_events: bool,
+}
+
+enum Source {
+    Rust(&'static Protocol),
+    File(Box<Model>),
+}
+
+impl Source {
+    fn model(&self) -> Result<Model, Error> {
+        Ok(match self {
+            Self::Rust(protocol) => protocol.model()?,
+            Self::File(model) => (**model).clone(),
+        })
+    }
+
+    fn origin(&self) -> Origin {
+        match self {
+            Self::Rust(protocol) => Origin::of(protocol),
+            Self::File(model) => {
+                Origin { name: model.name.into(), overrides: &[], package_dir: "" }
+            }
+        }
+    }
+
+    /// The Lake project for the user's proofs, and the model's name in it.
+    fn proofs(&self) -> (PathBuf, String) {
+        match self {
+            Self::Rust(protocol) => (Files::of(protocol).proofs, Files::of(protocol).module),
+            Self::File(model) => {
+                (Path::new(model.init.span.file).with_file_name("proofs"), plain(model.name))
+            }
+        }
+    }
 }
 
 /// For each lemma that has been checked: whether it is proved, and whether that took the user's proof.
@@ -52,16 +90,29 @@ macro_rules! setters {
 impl Check {
     /// Takes the `PROTOCOL` of a protocol's module.
     pub fn new(protocol: &'static Protocol) -> Self {
-        let stored = Some(Files::of(protocol).stored);
         Self {
-            protocol,
-            options: (protocol.options)(),
-            stored,
+            stored: Some(Files::of(protocol).stored),
+            ..Self::of(Source::Rust(protocol), (protocol.options)())
+        }
+    }
+
+    /// A model from a file. Nothing is stored for it.
+    #[doc(hidden)]
+    pub fn imported(model: Model, options: Options) -> Self {
+        Self::of(Source::File(model.into()), options)
+    }
+
+    fn of(source: Source, options: Options) -> Self {
+        Self {
+            source,
+            options,
+            stored: None,
             cache: None,
             cancelled: Arc::default(),
             proofs: None,
             writes_proofs: false,
             surveys: false,
+            prints_events: false,
         }
     }
 
@@ -104,6 +155,28 @@ impl Check {
         goal_seconds: u32;
         /// A folder to write the whole certificate to, as a Lake project.
         export: &str;
+        /// Whether clocks and delays are reals or integers.
+        time: TimeDomain;
+        /// The delay that has to go with each action.
+        delays: Delays;
+        /// Whether a delay and an action make one step.
+        pairing: Pairing;
+        /// Checks real-time consistency in place of the properties themselves.
+        rt_consistency: Consistency;
+        /// The solver of the engines over arithmetic.
+        solver: Solver;
+        /// Whether the audit asks cvc5 as well as Z3.
+        second_opinion: bool;
+        /// Where IC3 gets its interpolants.
+        interpolator: Interpolator;
+        /// A program that gives them, in the dialect of that interpolator.
+        interpolator_program: &str;
+    }
+
+    /// Prints each event on standard output, as a line of JSON.
+    pub fn print_events(mut self, prints: bool) -> Self {
+        self.prints_events = prints;
+        self
     }
 
     /// Fixes the size of a sort.
@@ -117,7 +190,7 @@ impl Check {
     ///
     /// `value` is called with the sizes and the quorums that have been fixed so far.
     pub fn pin<T: Data>(mut self, argument: &str, value: impl FnOnce() -> T) -> Self {
-        let sorts = self.protocol.model().map_or(Vec::new(), |model| model.sorts());
+        let sorts = self.source.model().map_or(Vec::new(), |model| model.sorts());
         let value = with_instance(pins::instance(&sorts, &self.options), value).to_value();
         self.options.pins.arguments.insert(argument.into(), (T::ty(), value));
         self.engine(Engine::Explore)
@@ -178,23 +251,27 @@ impl Check {
             .map(PathBuf::from)
             .or(env::var_os("QUORATE_LOG").map(PathBuf::from));
         let verbose = self.options.verbose.unwrap_or(false);
-        let observer = Observer::new(self.protocol.name(), log, verbose, self.cancelled.clone())?;
+        let mut observer =
+            Observer::new(self.source.origin().name, log, verbose, self.cancelled.clone())?;
+        observer.prints_events = self.prints_events;
         observer.watch(|| self.run_watched(&observer, checked))
     }
 
     fn run_watched(&self, observer: &Observer, checked: &mut Checked) -> Result<Report, Error> {
         solver::check_version()?;
-        let mut model = self.protocol.model()?;
+        let mut model = self.source.model()?;
         self.validate(&model)?;
-        model.properties.retain(|property| !property.helper || self.options.helpers != Some(false));
-        let files = Files::of(self.protocol);
+        model.properties.retain(|property| {
+            !property.helper || property.is_deadline || self.options.helpers != Some(false)
+        });
+        let (proofs, module) = self.source.proofs();
         let project = Project {
-            folder: self.proofs.clone().unwrap_or(files.proofs),
+            folder: self.proofs.clone().unwrap_or(proofs),
             may_write: self.writes_proofs,
         };
         let mut certifier = Certifier::new(&self.options, self.cache.clone(), project, observer)?;
-        (certifier.module, certifier.surveys) = (files.module, self.surveys);
-        let mut report = Report::new(self.protocol);
+        (certifier.module, certifier.surveys) = (module, self.surveys);
+        let mut report = Report::new(self.source.origin());
         for (lemma, routine) in std::mem::take(&mut model.lemmas) {
             let (is_proved, by_user) = self.lemma(lemma, checked)?;
             certifier.assumed.extend(by_user.then_some(routine.name));
@@ -204,7 +281,20 @@ impl Check {
             );
             model.lemmas.extend(is_proved.then_some((lemma, routine)));
         }
-        if model.subject == Subject::Protocol {
+        if model.subject == Subject::Protocol && self.options.rt_consistency.is_some() {
+            let system = System::new(model.clone(), &self.options)?;
+            vacuity::walks(&system, &self.options, observer)?;
+            let (answers, time) =
+                threads::timed(|| consistency::decide(&system, &self.options, observer));
+            let certification = certifier.impossible("consistency has no certificate");
+            report.add_consistency(
+                &system.model,
+                &Statement::new(&system),
+                answers?,
+                (&self.options, certification),
+            );
+            report.search_time = time;
+        } else if model.subject == Subject::Protocol {
             self.protocol(&model, &mut certifier, observer, &mut report)?;
         } else {
             let system = System::new(model.clone(), &self.options)?;
@@ -304,6 +394,9 @@ impl Check {
                 Some(property) => own(&property.options) == *options,
                 None => number == 0 || own_panics || has_other_sizes || panics,
             };
+            if let Some(trace) = (number == 0).then(|| vacuity::timelock(&decision)).flatten() {
+                report.add_timelock(&system.model, &trace);
+            }
             report.add(&decision, &statement, certificates, &self.options, is_reported);
         }
         Ok(())
@@ -321,6 +414,9 @@ impl Check {
             .map(|property| &property.options)
             .chain([&self.options])
             .collect_vec();
+        options.iter().try_for_each(|own| {
+            refuse_unfit(model, &own.over(&self.options)).map_err(Error::BadOptions)
+        })?;
         for (name, size) in options.iter().flat_map(|options| &options.sizes) {
             if model.sorts().iter().all(|sort| sort.name != name) {
                 return Err(Error::UnknownName { kind: "sort", name: name.clone() });
@@ -331,11 +427,42 @@ impl Check {
         let mut expected =
             options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);
         match expected.find(|name| {
-            *name != NO_PANIC && model.properties.iter().all(|p| p.routine.name != *name)
+            *name
+                != if self.options.rt_consistency.is_some() {
+                    consistency::TOGETHER
+                } else {
+                    NO_PANIC
+                }
+                && model.properties.iter().all(|p| p.routine.name != *name)
         }) {
             Some(name) => Err(Error::UnknownName { kind: "property", name: name.clone() }),
             None => Ok(()),
         }
+    }
+}
+
+fn refuse_unfit(model: &Model, options: &Options) -> Result<(), String> {
+    let uses_cvc5 = options.solver == Some(Solver::Cvc5)
+        || options.second_opinion == Some(true)
+        || (options.interpolator == Some(Interpolator::Cvc5)
+            && options.interpolator_program.is_none());
+    let is_arithmetic =
+        model.is_imported() || model.is_timed() || model.types().iter().any(Ty::is_real);
+    let is_consistency = options.rt_consistency.is_some();
+    match options.engine {
+        _ if uses_cvc5 && !solver::is_available(Solver::Cvc5) => {
+            Err("this build has no cvc5: turn on the cargo feature `cvc5`".into())
+        }
+        Some(engine @ (Engine::Updr | Engine::Explore)) if is_arithmetic || is_consistency => {
+            Err(format!(
+                "the engine `{}` takes no clocks, reals, files or questions of consistency: use the default, `bmc`, `k_induction` or `ic3ia`",
+                format!("{engine:?}").to_lowercase()
+            ))
+        }
+        Some(Engine::Induction) if is_consistency => {
+            Err("consistency takes the default engine, `bmc`, `k_induction` or `ic3ia`".into())
+        }
+        _ => Ok(()),
     }
 }
 

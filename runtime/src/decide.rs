@@ -90,7 +90,10 @@ impl<'a> Decision<'a> {
                     .map(Outcome::Violated);
             }
         }
-        let infers = matches!(options.engine.unwrap_or_default(), Engine::Auto | Engine::Updr);
+        let infers = matches!(
+            options.engine.unwrap_or_default(),
+            Engine::Auto | Engine::Updr | Engine::Ic3ia | Engine::KInduction
+        );
         let hints = if infers { stored.lemmas(system, options) } else { Vec::new() };
         let may_use_lean =
             certifier.has_lean() && (infers || options.engine == Some(Engine::Induction));

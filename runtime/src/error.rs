@@ -17,6 +17,11 @@ pub enum Error {
     /// Everything would hold, for want of any run.
     #[error("the protocol has no initial state: no arguments pass the `require!`s of `{0}`")]
     NoInitialState(&'static str),
+    /// The same for a model from a file.
+    #[error(
+        "{0}: the model has no initial state: nothing meets its initial conditions and invariants together"
+    )]
+    EmptyFile(quorate_dsl::ir::Span),
     /// It is not known that there is any run.
     #[error("no initial state was found, so nothing can be claimed: {0}")]
     InitialStateUnknown(String),
@@ -33,6 +38,9 @@ pub enum Error {
     /// A size is zero, or too large.
     #[error("the size of `{0}` must be from 1 to 64")]
     BadSize(String),
+    /// The options do not fit the model, or each other.
+    #[error("{0}")]
+    BadOptions(String),
     /// A pin does not fit the model.
     #[error("the pins do not fit: {0}")]
     BadPin(String),

@@ -5,6 +5,7 @@ mod budget;
 mod certify;
 mod check;
 mod clause;
+mod consistency;
 mod decide;
 mod engine;
 mod error;
@@ -18,6 +19,7 @@ mod logic;
 mod lower;
 mod observer;
 mod pins;
+mod process;
 mod report;
 mod samples;
 mod solver;
@@ -30,6 +32,9 @@ mod vacuity;
 
 pub use certify::{Certificate, Closer, ProofGoal};
 pub use check::Check;
+pub use consistency::Inconsistency;
 pub use error::Error;
 pub use lean::install_lean;
 pub use report::{Finding, Report};
+#[doc(hidden)]
+pub use solver::is_available as has_solver;

@@ -17,9 +17,12 @@ pub struct Observer {
     model: String,
     log: Option<fs_err::File>,
     verbose: bool,
+    /// Whether events go to standard output too.
+    pub prints_events: bool,
     cancelled: Arc<AtomicBool>,
     queries: AtomicU64,
     activity: Mutex<String>,
+    remarks: Mutex<Vec<String>>,
 }
 
 /// Writes to the terminal past the test harness, which holds back `eprintln!`.
@@ -42,15 +45,17 @@ impl Observer {
             model,
             log,
             verbose,
+            prints_events: false,
             cancelled,
             queries: AtomicU64::new(0),
             activity: Mutex::new("building the model".into()),
+            remarks: Mutex::default(),
         })
     }
 
     /// `fields` gives a JSON object, and is called only if someone listens.
     pub fn event(&self, kind: &str, fields: impl FnOnce() -> Value) {
-        if self.log.is_none() && !self.verbose {
+        if self.log.is_none() && !self.verbose && !self.prints_events {
             return;
         }
         let Value::Object(fields) = fields() else { unreachable!("an event is an object") };
@@ -59,21 +64,31 @@ impl Observer {
                 fields.iter().map(|(key, value)| format!(" {key}={value}")).collect();
             announce(&format!("{}: {kind}{details}", self.model));
         }
-        if let Some(mut log) = self.log.as_ref() {
-            let mut event = Map::from_iter([
-                ("event".into(), kind.into()),
-                ("model".into(), self.model.clone().into()),
-            ]);
-            event.extend(fields);
-            // One write for each line keeps those of parallel tests whole.
-            if let Err(error) = log.write_all(format!("{}\n", Value::Object(event)).as_bytes()) {
-                announce(&format!("{}: {error}", self.model));
-            }
+        let mut event = Map::from_iter([
+            ("event".into(), kind.into()),
+            ("model".into(), self.model.clone().into()),
+        ]);
+        event.extend(fields);
+        // One write for each line keeps those of parallel tests whole.
+        let line = format!("{}\n", Value::Object(event));
+        let logged = self.log.as_ref().map(|mut log| log.write_all(line.as_bytes()));
+        let printed = self.prints_events.then(|| std::io::stdout().write_all(line.as_bytes()));
+        for error in [logged, printed].into_iter().flatten().filter_map(Result::err) {
+            announce(&format!("{}: {error}", self.model));
         }
     }
 
     pub fn set_activity(&self, activity: String) {
         *self.activity.lock().expect("no thread panics with the lock") = activity;
+    }
+
+    /// Something for the notes of the report.
+    pub fn remark(&self, remark: String) {
+        self.remarks.lock().expect("no thread panics with the lock").push(remark);
+    }
+
+    pub fn take_remarks(&self) -> Vec<String> {
+        std::mem::take(&mut self.remarks.lock().expect("no thread panics with the lock"))
     }
 
     pub fn count_query(&self) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{DataKind, Instance, Routine, Ty, Value};
+use quorate_dsl::ir::{Arith, DataKind, Instance, Rational, Routine, Ty, Value};
 use quorate_dsl::options::{Engine, Options};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
@@ -191,6 +191,7 @@ fn encode(ty: &Ty, value: &Value) -> Json {
     match (ty, value) {
         (_, Value::Bool(truth)) => json!(truth),
         (_, Value::Int(n)) => i64::try_from(*n).map_or(json!(n.to_string()), Json::from),
+        (_, Value::Real(x)) => json!(x.to_string()),
         (_, Value::Element(index)) => json!(index),
         (_, Value::Ring(order)) => json!(**order),
         (Ty::Data(data), Value::Data(variant, values)) => {
@@ -222,6 +223,13 @@ fn element(json: &Json) -> Option<u32> {
     json.as_u64()?.try_into().ok()
 }
 
+fn fraction(text: &str) -> Option<Rational> {
+    let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
+    let [numerator, denominator] =
+        [numerator, denominator].map(|part| part.parse::<i64>().ok().filter(|&n| n != i64::MIN));
+    Arith::Div.apply_exactly(numerator?.into(), denominator?.into())
+}
+
 fn quorum(json: &Json) -> Option<u64> {
     json.as_array()?
         .iter()
@@ -235,6 +243,7 @@ fn decode(ty: &Ty, json: &Json) -> Option<Value> {
         Ty::Int(_) => {
             Value::Int(json.as_i64().map(i128::from).or_else(|| json.as_str()?.parse().ok())?)
         }
+        Ty::Time | Ty::Clock => Value::Real(fraction(json.as_str()?)?),
         Ty::Sort(_) => Value::Element(element(json)?),
         Ty::Quorum(_) => Value::Quorum(quorum(json)?),
         Ty::Ring(_) => {

@@ -98,7 +98,8 @@ fn the_audit_refuses_wrong_traces() {
 #[test]
 fn the_audit_refuses_a_trace_that_the_compiled_rust_does_not_follow() {
     let mut system = system();
-    system.model.actions[0].routine.native = |inputs| inputs[0].clone();
+    system.model.actions[0].routine.native =
+        Some(quorate_dsl::ir::Compiled::new(|inputs| inputs[0].clone()));
     let refusal = audit::violation(&system, "mutex", &trace(&system, &[("request", 0)])).err();
     assert_eq!(refusal, Some(Refusal::Mismatch("request")));
 }

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Instance, Model, NO_PANIC, Routine, Stop, Value};
+use quorate_dsl::ir::{Instance, Model, NO_PANIC, Routine, Run, RunStep, Stop, Value};
 use quorate_dsl::lang::{step, with_instance};
 
 /// A claimed run. The audit decides what it shows.
@@ -45,8 +45,9 @@ impl Ending {
 
 thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
 
-/// Calls the compiled Rust with the states and then the arguments.
-pub fn run_compiled(routine: &Routine, instance: &Instance, inputs: &[Value]) -> Ending {
+/// Calls the compiled Rust, if there is any, with the states and then the arguments.
+pub fn run_compiled(routine: &Routine, instance: &Instance, inputs: &[Value]) -> Option<Ending> {
+    let compiled = routine.native.as_ref()?;
     // A panic of the model is a finding, and its message is not to be printed as a failure.
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -58,14 +59,14 @@ pub fn run_compiled(routine: &Routine, instance: &Instance, inputs: &[Value]) ->
         }));
     });
     QUIET.set(true);
-    let run = || with_instance(instance.clone(), || step::attempt(|| (routine.native)(inputs)));
+    let run = || with_instance(instance.clone(), || step::attempt(|| compiled.call(inputs)));
     let result = panic::catch_unwind(AssertUnwindSafe(run));
     QUIET.set(false);
-    match result {
+    Some(match result {
         Ok(Ok(value)) => Ending::Returned(value),
         Ok(Err(_)) => Ending::Refused,
         Err(_) => Ending::Panicked,
-    }
+    })
 }
 
 impl Trace {
@@ -101,6 +102,22 @@ impl Trace {
             span /= 2;
         }
         self
+    }
+
+    /// With the states that it goes through.
+    pub fn run(&self, model: &Model) -> Run {
+        let mut states = self.states(model).0.into_iter();
+        let calls =
+            self.calls.iter().map(|call| (&model.actions[call.action].routine, &call.arguments));
+        let step = |(routine, arguments): (&Routine, &Vec<Value>)| RunStep {
+            name: routine.name,
+            arguments: routine.params.iter().cloned().zip(arguments.clone()).collect(),
+            state: states.next(),
+        };
+        Run {
+            instance: self.instance.clone(),
+            steps: [(&model.init, &self.start)].into_iter().chain(calls).map(step).collect(),
+        }
     }
 
     /// The states on the evaluator, and why the run stopped early if it did.

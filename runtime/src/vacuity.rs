@@ -1,17 +1,21 @@
 //! A model must not pass by being empty.
 
-use quorate_dsl::options::Options;
+use quorate_dsl::options::{Options, Pairing};
 
 use crate::budget::Budget;
 use crate::decide::{Decision, Outcome};
-use crate::engine::{self, Evidence, Search, Walks};
+use crate::engine::arithmetic::{self, End, Found, Problem, Prover, Way};
+use crate::engine::{self, Evidence, Search, Transitions, Walks};
 use crate::logic::Term;
-use crate::lower::{Form, Goal, NO_PANIC, Requirement, System};
+use crate::lower::{Form, Goal, Grounding, NO_PANIC, Requirement, System};
 use crate::observer::Observer;
-use crate::{Error, solver};
+use crate::trace::Trace;
+use crate::{Error, audit, solver};
 
 /// The budget for finding out whether one action can fire.
 const FUEL: u32 = 20_000;
+/// The same for a state in which time stands still, at each size.
+const TIMELOCK_FUEL: u32 = 1000;
 
 /// Random runs, which show that there is an initial state and that the IR is the compiled Rust.
 pub fn walks(system: &System, options: &Options, observer: &Observer) -> Result<Walks, Error> {
@@ -22,6 +26,9 @@ pub fn walks(system: &System, options: &Options, observer: &Observer) -> Result<
             solver::isolated(|| engine::some_start(system, &Budget::new(&options, observer)));
         match start.map_err(|why| Error::InitialStateUnknown(why.to_string()))? {
             Some(start) => walks = Walks::new(system, Some(&start)),
+            None if system.model.is_imported() && system.init.safe.is(true) => {
+                return Err(Error::EmptyFile(system.model.init.span));
+            }
             None if system.init.safe.is(true) => {
                 return Err(Error::NoInitialState(system.init.name));
             }
@@ -92,4 +99,50 @@ pub fn dead_actions(decision: &Decision, caveats: &mut Vec<String>) -> Vec<Strin
         }
     }
     problems
+}
+
+/// A run to a state in which neither time nor any action can go on, if a short search meets one.
+pub fn timelock(decision: &Decision) -> Option<Trace> {
+    let system = decision.system;
+    let is_broken = |(goal, outcome): (&Goal, &Outcome)| {
+        matches!(outcome, Outcome::Violated(_))
+            && system.model.property(goal.name).is_none_or(|property| property.is_deadline)
+    };
+    let timing = &system.model.timing;
+    if (timing.conditions.is_empty() && timing.urgent.is_empty())
+        || timing.mode.pairing != Pairing::None
+        || decision.outcomes().any(is_broken)
+    {
+        return None;
+    }
+    let options = Options {
+        fuel: Some(TIMELOCK_FUEL),
+        effort: decision.options.effort,
+        ..Options::default()
+    };
+    let transitions = Transitions::new(system);
+    let search = |sizes| {
+        let (budget, grounding) =
+            (Budget::new(&options, decision.observer), Grounding::new(system, sizes).ok()?);
+        let stuck = grounding
+            .standstill()
+            .iter()
+            .map(|part| solver::eliminate(part, budget.effort).ok())
+            .collect::<Option<Vec<_>>>()?;
+        let mut problem = Problem::new(&grounding, &transitions, Default::default(), &budget);
+        let proved = decision.proof.iter().flat_map(|proof| proof.argument().invariant.clone());
+        problem.always = problem.always.and(&problem.ground(&Term::all(proved)));
+        problem.ways.push(Way { goal: 0, formula: Term::all(stuck), end: End::InState });
+        let Found::Run(_, trace) =
+            Prover::new(system, &options, &budget).decide(problem, Vec::new()).ok()?
+        else {
+            return None;
+        };
+        audit::replay(system, &trace).is_ok_and(|(_, stop)| stop.is_none()).then_some(trace)
+    };
+    arithmetic::instances(system)
+        .into_iter()
+        .filter(|sizes| arithmetic::is_in_scope(system, sizes))
+        .take(2)
+        .find_map(search)
 }

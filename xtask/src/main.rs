@@ -1,6 +1,8 @@
 //! The project's own commands.
 
 mod bench;
+mod corpus;
+mod cvc5;
 mod explore;
 mod goals;
 mod peers;
@@ -22,6 +24,8 @@ enum Task {
     },
     /// Installs what is missing, and runs every check.
     Test,
+    /// Runs the program on a folder of other tools' files with known verdicts.
+    Corpus(corpus::Corpus),
     /// Times a cold search and certification of each bundled protocol.
     Bench(bench::Bench),
     /// Times the explorer.
@@ -31,12 +35,16 @@ enum Task {
 }
 
 fn main() -> Result<()> {
-    let task = Task::parse();
+    let mut task = Task::parse();
+    if let Task::Corpus(corpus) = &mut task {
+        corpus.folder = std::path::absolute(&corpus.folder)?;
+    }
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     quorate_runtime::install_lean()?;
     match task {
         Task::Verify { name } => verify(name.as_deref()),
         Task::Test => test::everything(),
+        Task::Corpus(corpus) => corpus.run(),
         Task::Bench(bench) => bench.run(),
         Task::BenchExplorer(bench) => bench.run(),
         Task::BenchGoals(bench) => bench.run(),

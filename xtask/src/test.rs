@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::{cargo, run};
+use crate::{cargo, cvc5, run};
 
 pub fn everything() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
@@ -14,7 +14,10 @@ pub fn everything() -> Result<()> {
     run(Command::new("rustfmt")
         .args(["--check", "--edition=2024"])
         .args(files("protocols/src/*.rs")?))?;
-    run(&mut cargo(&["clippy", "--workspace", "--all-targets", "--", "--deny=warnings"]))?;
+    let cvc5 = cvc5::set_up()?;
+    run(cvc5
+        .apply(&mut cargo(&["clippy", "--workspace", "--all-targets"]))
+        .args(["--", "--deny=warnings"]))?;
     run(&mut cargo(&[
         "clippy",
         "--package=quorate",
@@ -25,7 +28,10 @@ pub fn everything() -> Result<()> {
 
     // As in CI, a snapshot that is missing or differs fails, and nothing is written.
     let ledger = tempfile::NamedTempFile::new()?;
-    run(cargo(&["test", "--workspace"]).env("CI", "true").env("QUORATE_LEDGER", ledger.path()))?;
+    run(cvc5
+        .apply(&mut cargo(&["test", "--workspace"]))
+        .env("CI", "true")
+        .env("QUORATE_LEDGER", ledger.path()))?;
     snapshots_are_current(ledger.path())
 }
 

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{Context, Operand, Result};
-use crate::ir::{Compare, Expr, Place, Ty};
+use crate::ir::{Compare, Expr, Kind, Place, Ty};
 use crate::syntax::{Binding, Function, Node, Passing, Pattern, Syntax};
 
 impl Context<'_> {
@@ -49,6 +49,11 @@ impl Context<'_> {
                 let (a, b) = (self.freeze(receiver.read()), self.frozen(other)?);
                 let op = if name == "max" { Compare::Ge } else { Compare::Le };
                 Some(self.comparison(op, a.clone(), b.clone())?.branch(a, b))
+            }
+            (Ty::Clock, "elapsed", []) => Some(receiver.read().to_real()),
+            (Ty::Clock, "reset", []) => {
+                let zero = Expr { ty: Ty::Clock, ..Expr::real(0.into()) };
+                Some(Expr::statement(Kind::Assign(self.place(receiver), zero)))
             }
             (Ty::Int(_), ..) => self.integer_method(receiver.read(), name, arguments)?,
             (Ty::Bool, ..) => self.bool_method(receiver.read(), name, arguments)?,

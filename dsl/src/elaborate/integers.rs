@@ -1,7 +1,7 @@
-//! Rust's integer operations, as exact arithmetic and explicit checks.
+//! Rust's operations on numbers, as exact arithmetic and explicit checks.
 
 use super::{Context, Result};
-use crate::ir::{Arith, Compare, Expr, IntTy, Ty};
+use crate::ir::{Arith, Compare, Expr, IntTy, Kind, Ty};
 use crate::syntax::Node;
 
 /// The conditions under which `exact` is below and above its type, where it can be.
@@ -18,6 +18,9 @@ fn overflows(op: Arith, exact: &Expr, int: IntTy) -> [Option<(Expr, Expr)>; 2] {
 impl Context<'_> {
     /// `a op b` on stable operands, with Rust's panics.
     pub(super) fn checked(&mut self, op: Arith, a: Expr, b: Expr) -> Result<Expr> {
+        if a.ty.is_real() || b.ty.is_real() {
+            return self.of_reals(op, a, b);
+        }
         let Ty::Int(int) = a.ty else { return self.error("arithmetic needs integers") };
         let is =
             |operand: &Expr, n| operand.clone().compare(Compare::Eq, Expr::int(n, &operand.ty));
@@ -36,6 +39,23 @@ impl Context<'_> {
             );
         }
         Ok(exact)
+    }
+
+    fn of_reals(&mut self, op: Arith, a: Expr, b: Expr) -> Result<Expr> {
+        let is_factor = |x: &Expr| !x.ty.is_real() || matches!(*x.kind, Kind::Const(_));
+        match op {
+            Arith::Rem => return self.error("times have no remainder"),
+            Arith::Mul if is_factor(&a) || is_factor(&b) => {}
+            Arith::Div if is_factor(&b) => {
+                let is_zero = b.clone().compare(Compare::Eq, Expr::real(0.into()));
+                self.panic_if(is_zero, "division by zero");
+            }
+            Arith::Mul | Arith::Div => {
+                return self.error("multiply or divide a time only by an integer or a constant");
+            }
+            Arith::Add | Arith::Sub => {}
+        }
+        Ok(a.arith(op, b))
     }
 
     pub(super) fn integer_method(

@@ -20,8 +20,8 @@ use itertools::Itertools;
 
 use self::specs::Specs;
 use crate::ir::{
-    Action, Expr, Kind, Label, Local, Model, Native, Place, Projection, Property, PropertyKind,
-    Routine, Span, Subject, Ty,
+    Action, Compiled, Expr, Kind, Label, Local, Model, Native, Place, Projection, Property,
+    PropertyKind, Routine, Span, Subject, Timing, Ty,
 };
 use crate::registry::Protocol;
 use crate::syntax::{Function, Module, Node, Passing, Role};
@@ -42,7 +42,12 @@ pub struct ModelError {
 type Result<T> = std::result::Result<T, ModelError>;
 
 pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
-    let (module, specs) = (&(protocol.syntax)(), &Specs::default());
+    build(&(protocol.syntax)(), Some(protocol))
+}
+
+/// Without `user`, the model uses no lemmas.
+pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
+    let (specs, mut timing) = (&Specs::default(), Timing::default());
     let (mut init, mut actions, mut properties, mut subject) =
         (None, Vec::new(), Vec::new(), Subject::Protocol);
     for function in &module.functions {
@@ -50,10 +55,17 @@ pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
             Role::Definition => {}
             Role::Init(native) => init = Some(routine(module, specs, function, native, 0)?),
             Role::Action { native, may_never_fire } => {
-                actions.push(Action {
-                    routine: routine(module, specs, function, native, 1)?,
-                    may_never_fire,
-                });
+                let routine = routine(module, specs, function, native, 1)?;
+                actions.push(Action::new(routine, may_never_fire));
+            }
+            Role::Urgent(native) => {
+                timing.urgent.push(routine(module, specs, function, native, 1)?)
+            }
+            Role::Deadline(native) => {
+                let condition = routine(module, specs, function, native, 1)?;
+                let property = Property::new(condition.clone(), PropertyKind::State);
+                properties.push(Property { helper: true, is_deadline: true, ..property });
+                timing.conditions.push(condition);
             }
             Role::Invariant { native, kind, helper, is_sought, ref options } => {
                 let states = if kind == PropertyKind::Step { 2 } else { 1 };
@@ -65,6 +77,7 @@ pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
                     routine,
                     kind,
                     helper,
+                    is_deadline: false,
                     is_sought,
                     options: (**options).clone(),
                 });
@@ -82,7 +95,9 @@ pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
     }
     let init = init.expect("the macro insists on an `#[init]`");
     let mut lemmas = Vec::new();
-    specs::used(protocol, specs, &mut vec![protocol.path], &mut lemmas)?;
+    if let Some(user) = user {
+        specs::used(user, specs, &mut vec![user.path], &mut lemmas)?;
+    }
     let Module { name, doc, ref state, .. } = *module;
     let model = Model {
         name,
@@ -94,6 +109,7 @@ pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
         subject,
         specs: specs.take(),
         lemmas,
+        timing,
     };
     refuse_namesakes(&model)?;
     Ok(model)
@@ -156,10 +172,7 @@ fn routine_of(
         function: Target::default(),
         turn: None,
         repeated: false,
-        is_property: matches!(
-            function.role,
-            Role::Invariant { .. } | Role::Spec(..) | Role::Lemma(_)
-        ),
+        is_property: !matches!(function.role, Role::Init(_) | Role::Action { .. }),
         span: function.span,
         size: 0,
     };
@@ -184,7 +197,7 @@ fn routine_of(
     let borrowed = function.params[states..].iter().map(|p| p.passing == Passing::Shared).collect();
     let body = context.inline(function, body, arguments)?;
     let Function { name, doc, span, .. } = *function;
-    Ok(Routine { name, doc, span, params, borrowed, body, native })
+    Ok(Routine { name, doc, span, params, borrowed, body, native: Some(Compiled::new(native)) })
 }
 
 /// What an expression or a variable denotes.

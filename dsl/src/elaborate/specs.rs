@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::{Context, ModelError, Result, routine, routine_of};
-use crate::ir::{DataKind, Expr, Kind, Local, Native, Property, PropertyKind, Routine, Spec, Ty};
-use crate::options::Options;
+use crate::ir::{
+    Compiled, DataKind, Expr, Kind, Local, Native, Property, PropertyKind, Routine, Spec, Ty,
+};
 use crate::registry::Protocol;
 use crate::syntax::{Function, Module, Node, Role};
 
@@ -93,16 +94,10 @@ pub fn truth_of(lemma: &Routine) -> Property {
         params: vec![],
         borrowed: vec![],
         body,
-        native: |state| state[0].clone(),
+        native: Some(Compiled::new(|state| state[0].clone())),
         ..lemma.clone()
     };
-    Property {
-        routine,
-        kind: PropertyKind::State,
-        helper: false,
-        is_sought: false,
-        options: Options::default(),
-    }
+    Property::new(routine, PropertyKind::State)
 }
 
 /// Adds the lemmas that `user` uses. `chain` has the paths of those that lead to it.

@@ -1,11 +1,12 @@
 //! The plain evaluator: the reference for what the IR means.
 
 use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use super::{
-    Binder, Compare, Domain, Expr, Instance, Kind, Label, Place, Projection, Quantifier, Span,
-    Value,
+    Binder, Compare, Domain, Expr, Instance, Kind, Label, Place, Projection, Quantifier, Rational,
+    Routine, Span, Ty, Value,
 };
 
 /// The longest range of integers that the evaluator walks.
@@ -34,11 +35,21 @@ pub struct Machine<'a> {
     locals: Vec<Option<Value>>,
     /// Inside a spec: how many more calls it may make.
     pub(super) calls_left: Option<u32>,
+    /// If they are wanted: the two sides of each comparison of reals so far.
+    pub(super) comparisons: Option<Vec<[Rational; 2]>>,
+    /// Whether `Judge` takes the word of the compiled Rust.
+    pub(crate) asks_compiled: bool,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(instance: &'a Instance) -> Self {
-        Self { instance, locals: Vec::with_capacity(16), calls_left: None }
+        Self {
+            instance,
+            locals: Vec::with_capacity(16),
+            calls_left: None,
+            comparisons: None,
+            asks_compiled: false,
+        }
     }
 
     pub fn get(&self, local: usize) -> Option<&Value> {
@@ -71,7 +82,9 @@ impl<'a> Machine<'a> {
             Kind::Or(a, b) => Value::Bool(self.test(a)? || self.test(b)?),
             Kind::Implies(a, b) => Value::Bool(!self.test(a)? || self.test(b)?),
             Kind::Compare(op, a, b) => {
-                let order = self.eval(a)?.cmp(&self.eval(b)?);
+                let sides = (self.eval(a)?, self.eval(b)?);
+                self.note_comparison(&a.ty, &sides.0, &sides.1);
+                let order = sides.0.cmp(&sides.1);
                 Value::Bool(match op {
                     Compare::Eq => order.is_eq(),
                     Compare::Lt => order.is_lt(),
@@ -80,15 +93,36 @@ impl<'a> Machine<'a> {
                     Compare::Ge => order.is_ge(),
                 })
             }
-            Kind::Arith(op, a, b) => {
-                let (a, b) = (self.eval(a)?.as_int(), self.eval(b)?.as_int());
-                Value::Int(op.apply(a, b).ok_or(Stop::TooLarge)?)
+            Kind::Arith(op, a, b) => match (self.eval(a)?, self.eval(b)?) {
+                (Value::Real(a), Value::Real(b)) => {
+                    Value::Real(op.apply_exactly(a, b).ok_or(Stop::TooLarge)?)
+                }
+                (a, b) => Value::Int(op.apply(a.as_int(), b.as_int()).ok_or(Stop::TooLarge)?),
+            },
+            Kind::ToReal(clock) if clock.ty == Ty::Clock => self.eval(clock)?,
+            Kind::ToReal(n) => {
+                let n = i64::try_from(self.eval(n)?.as_int()).ok().filter(|&n| n != i64::MIN);
+                Value::Real(n.ok_or(Stop::TooLarge)?.into())
+            }
+            Kind::Throughout { instant, until, is_discrete, body } => {
+                let until = self.eval(until)?.as_real();
+                Value::Bool(self.throughout(instant, until, *is_discrete, body)?)
+            }
+            Kind::Judge { test, state, on_panic } => {
+                let state = self.eval(state)?;
+                match (self.judge(test, state), on_panic) {
+                    (Err(Stop::Panicked { .. }), Some(truth)) => Value::Bool(*truth),
+                    (result, _) => result?,
+                }
             }
             Kind::If(condition, then, otherwise) => {
                 let taken = if self.test(condition)? { then } else { otherwise };
                 self.eval(taken)?
             }
-            Kind::Lookup(map, key) => self.eval(map)?.as_map()[&self.eval(key)?].clone(),
+            Kind::Lookup(map, key) => {
+                let entry = self.eval(map)?.as_map().get(&self.eval(key)?).cloned();
+                entry.unwrap_or_else(|| Value::placeholder(&expr.ty, 0))
+            }
             Kind::Contains(set, member) => {
                 Value::Bool(self.eval(set)?.contains(&self.eval(member)?))
             }
@@ -188,6 +222,21 @@ impl<'a> Machine<'a> {
                 Value::unit()
             }
         })
+    }
+
+    fn judge(&mut self, test: &Routine, state: Value) -> Result<Value, Stop> {
+        let mut inner = test.machine(self.instance, &[&state], &[]);
+        inner.comparisons = self.comparisons.take();
+        let result = inner.eval(&test.body);
+        self.comparisons = inner.comparisons;
+        match test.native.as_ref().filter(|_| self.asks_compiled) {
+            Some(compiled) => {
+                panic::catch_unwind(AssertUnwindSafe(|| compiled.call(&[state]))).map_err(|_| {
+                    Stop::Panicked { message: "the compiled test panics", span: test.span }
+                })
+            }
+            None => result,
+        }
     }
 
     /// The values that a binder ranges over.

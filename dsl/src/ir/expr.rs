@@ -1,7 +1,9 @@
 use std::fmt;
 use std::sync::{Arc, Weak};
 
-use super::{Spec, Ty, Value};
+use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub};
+
+use super::{Rational, Routine, Spec, Ty, Value};
 
 /// A stretch of source text. Lines count from 1, and columns count characters from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +34,12 @@ impl Local {
     pub const NEXT: usize = 1;
     /// The first number that is free for other locals.
     pub const FIRST: usize = 2;
+
+    /// For an argument by which a step of an imported model chooses the next value of a variable:
+    /// the name of that variable. No name of Rust ends like such an argument's.
+    pub fn chosen_variable(&self) -> Option<&str> {
+        self.name.strip_suffix('\'')
+    }
 }
 
 pub type Label = usize;
@@ -61,6 +69,8 @@ pub enum Kind {
     Compare(Compare, Expr, Expr),
     /// Exact arithmetic, with a divisor that is not zero. Range checks are separate expressions.
     Arith(Arith, Expr, Expr),
+    /// An integer or the reading of a clock, as a `Time`.
+    ToReal(Expr),
     If(Expr, Expr, Expr),
     Lookup(Expr, Expr),
     /// Membership in a set or a quorum.
@@ -69,6 +79,20 @@ pub enum Kind {
     Union(Expr, Expr),
     /// Panics if the body does for any element.
     Quantify(Quantifier, Binder, Expr),
+    /// That the body, which does not stop, holds at every instant from zero up to `until`.
+    Throughout {
+        instant: Local,
+        until: Expr,
+        /// Whether only whole instants count.
+        is_discrete: bool,
+        body: Expr,
+    },
+    /// The result of a test of the state, on this state. A panic in it gives `on_panic`, if that is set.
+    Judge {
+        test: Arc<Routine>,
+        state: Expr,
+        on_panic: Option<bool>,
+    },
     /// The set of the values `Some(_)` that the body takes.
     Collect(Binder, Expr),
     /// The map from each value of the local's type to the body.
@@ -185,6 +209,19 @@ impl Arith {
             Self::Rem => a.checked_rem(b),
         }
     }
+
+    /// The same for reals, which have no remainder.
+    pub fn apply_exactly(self, a: Rational, b: Rational) -> Option<Rational> {
+        let result = match self {
+            Self::Add => a.checked_add(&b),
+            Self::Sub => a.checked_sub(&b),
+            Self::Mul => a.checked_mul(&b),
+            Self::Div => a.checked_div(&b),
+            Self::Rem => None,
+        };
+        // Every result can be negated.
+        result.filter(|x| *x.numer() != i64::MIN)
+    }
 }
 
 impl Domain {
@@ -216,6 +253,7 @@ impl Kind {
             Self::Field(a, ..)
             | Self::Is(a, _)
             | Self::Not(a)
+            | Self::ToReal(a)
             | Self::Tabulate(_, a)
             | Self::Extreme { set: a, .. }
             | Self::Let(_, a)
@@ -230,6 +268,8 @@ impl Kind {
             | Self::Lookup(a, b)
             | Self::Contains(a, b)
             | Self::Union(a, b) => vec![a, b],
+            Self::Throughout { until, body, .. } => vec![until, body],
+            Self::Judge { test, state, .. } => vec![state, &test.body],
             Self::If(a, b, c) => vec![a, b, c],
             Self::Between(ring, [a, b, c]) => vec![ring, a, b, c],
             Self::Quantify(_, binder, body)
@@ -293,6 +333,27 @@ impl Expr {
         Self::new(Kind::Const(Value::Int(n)), ty.clone())
     }
 
+    pub fn real(x: Rational) -> Self {
+        Self::new(Kind::Const(Value::Real(x)), Ty::Time)
+    }
+
+    /// A number as a `Time`.
+    pub fn to_real(self) -> Self {
+        if self.ty == Ty::Time { self } else { Self::new(Kind::ToReal(self), Ty::Time) }
+    }
+
+    /// Two operands, as reals if either is one.
+    pub fn aligned(self, other: Self) -> (Self, Self) {
+        let is_mixed = [&self, &other].iter().all(|operand| operand.ty.is_number())
+            && (self.ty.is_real() || other.ty.is_real());
+        if is_mixed { (self.to_real(), other.to_real()) } else { (self, other) }
+    }
+
+    pub fn block(parts: Vec<Expr>) -> Self {
+        let ty = parts.last().map_or(Ty::unit(), |last| last.ty.clone());
+        Self::new(Kind::Block(parts), ty)
+    }
+
     pub fn local(local: &Local) -> Self {
         Self::new(Kind::Local(local.id), local.ty.clone())
     }
@@ -336,7 +397,8 @@ impl Expr {
     }
 
     pub fn compare(self, op: Compare, other: Self) -> Self {
-        Self::test(Kind::Compare(op, self, other))
+        let (a, b) = self.aligned(other);
+        Self::test(Kind::Compare(op, a, b))
     }
 
     pub fn contains(self, member: Self) -> Self {
@@ -344,8 +406,9 @@ impl Expr {
     }
 
     pub fn arith(self, op: Arith, other: Self) -> Self {
-        let ty = self.ty.clone();
-        Self::new(Kind::Arith(op, self, other), ty)
+        let (a, b) = self.aligned(other);
+        let ty = a.ty.clone();
+        Self::new(Kind::Arith(op, a, b), ty)
     }
 
     pub fn branch(self, then: Self, otherwise: Self) -> Self {

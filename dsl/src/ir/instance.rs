@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Sort, Ty, Value};
+use super::{Rational, Sort, Ty, Value};
 
 /// A size for each sort, and a family for each kind of quorum.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,6 +65,8 @@ impl Instance {
         match (ty, value) {
             (Ty::Bool, Value::Bool(_)) => true,
             (Ty::Int(int), Value::Int(n)) => int.contains(*n),
+            (Ty::Time, Value::Real(_)) => true,
+            (Ty::Clock, Value::Real(x)) => *x >= Rational::ZERO,
             (Ty::Sort(sort), Value::Element(index)) => *index < self.size(sort),
             (Ty::Quorum(sort), Value::Quorum(bits)) => self.family(sort).contains(bits),
             (Ty::Ring(sort), Value::Ring(order)) => {
@@ -80,7 +82,11 @@ impl Instance {
                 members.iter().all(|member| self.admits(element, member))
             }
             (Ty::Map(key, ty), Value::Map(entries)) => {
-                entries.keys().eq(&self.values(key)) && entries.values().all(|v| self.admits(ty, v))
+                let has_its_keys = match key.has_integers() {
+                    true => entries.keys().all(|k| self.admits(key, k)),
+                    false => entries.keys().eq(&self.values(key)),
+                };
+                has_its_keys && entries.values().all(|v| self.admits(ty, v))
             }
             _ => false,
         }

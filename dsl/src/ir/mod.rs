@@ -3,7 +3,9 @@
 mod eval;
 mod expr;
 mod instance;
+mod instants;
 mod model;
+mod run;
 mod spec;
 mod ty;
 mod value;
@@ -14,7 +16,11 @@ pub use expr::{
     Projection, Quantifier, Region, Span,
 };
 pub use instance::Instance;
-pub use model::{Action, Model, NO_PANIC, Native, Property, PropertyKind, Routine, Subject};
+pub use model::{
+    Action, Compiled, Model, NO_PANIC, Native, PASS_TIME, Property, PropertyKind, Routine, Subject,
+    Timing, Waiting,
+};
+pub use run::{Run, RunStep};
 pub use spec::Spec;
 pub use ty::{DataKind, DataTy, Field, IntTy, Sort, Style, Ty, Variant};
-pub use value::Value;
+pub use value::{Rational, Value};

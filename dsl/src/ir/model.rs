@@ -1,16 +1,42 @@
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::Arc;
 
 use super::{Expr, Instance, Kind, Local, Machine, Sort, Span, Spec, Stop, Ty, Value};
-use crate::options::Options;
+use crate::options::{Options, TimeMode};
 use crate::registry::Protocol;
 
 /// The name of the property that every model has.
 pub const NO_PANIC: &str = "no_panic";
 
+/// The name of the action by which time passes.
+pub const PASS_TIME: &str = "pass_time";
+
 /// The compiled Rust of a routine. It takes the states and then the arguments. An action gives
 /// the state after it, and any other routine its result.
 pub type Native = fn(&[Value]) -> Value;
+
+/// A [`Native`], or something that is put together from several.
+#[derive(Clone)]
+pub struct Compiled(Arc<Closure>);
+
+type Closure = dyn Fn(&[Value]) -> Value + Send + Sync;
+
+impl Compiled {
+    pub fn new(code: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
+        Self(Arc::new(code))
+    }
+
+    pub fn call(&self, inputs: &[Value]) -> Value {
+        (self.0)(inputs)
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Compiled")
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -25,6 +51,30 @@ pub struct Model {
     pub specs: Vec<Arc<Spec>>,
     /// Those that it uses, each after those that it uses in turn.
     pub lemmas: Vec<(&'static Protocol, Routine)>,
+    pub timing: Timing,
+}
+
+/// When time may pass.
+#[derive(Clone, Debug, Default)]
+pub struct Timing {
+    /// Each is true at every instant of a delay.
+    pub conditions: Vec<Routine>,
+    /// No time passes while any is true.
+    pub urgent: Vec<Routine>,
+    /// These two are set by [`Model::with_time`], if the model is timed.
+    pub mode: TimeMode,
+    /// A delay on its own, whether or not that is among the actions.
+    pub wait: Option<Routine>,
+}
+
+/// The part that a delay has in an action. The arguments of the delay come before any others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Waiting {
+    #[default]
+    Never,
+    Only,
+    Before,
+    After,
 }
 
 /// What a model is of. That of a function has no action: `init` is the function, and the state is
@@ -46,13 +96,17 @@ pub struct Routine {
     /// For each argument, whether the Rust function takes it by reference.
     pub borrowed: Vec<bool>,
     pub body: Expr,
-    pub native: Native,
+    /// A model that was read from a file has none.
+    pub native: Option<Compiled>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Action {
     pub routine: Routine,
     pub may_never_fire: bool,
+    pub waiting: Waiting,
+    /// When consistency is checked: for each property, the local that says whether the delay kept it.
+    pub kept: Vec<Local>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +114,8 @@ pub struct Property {
     pub routine: Routine,
     pub kind: PropertyKind,
     pub helper: bool,
+    /// For a `#[time_passes_while]` condition. It is a helper that cannot be left out.
+    pub is_deadline: bool,
     /// For a `#[reachable]` goal. The routine then says that the goal is not met, and a run that
     /// breaks that is what the user wants.
     pub is_sought: bool,
@@ -73,6 +129,16 @@ pub enum PropertyKind {
 }
 
 impl Model {
+    pub fn is_imported(&self) -> bool {
+        self.init.native.is_none()
+    }
+
+    pub fn is_timed(&self) -> bool {
+        let Timing { conditions, urgent, .. } = &self.timing;
+        self.subject == Subject::Protocol
+            && (self.state.has_clocks() || !conditions.is_empty() || !urgent.is_empty())
+    }
+
     pub fn routines(&self) -> impl Iterator<Item = &Routine> {
         let actions = self.actions.iter().map(|action| &action.routine);
         let properties = self.properties.iter().map(|property| &property.routine);
@@ -120,10 +186,10 @@ impl Model {
     pub fn integers(&self) -> BTreeSet<i128> {
         let mut integers = BTreeSet::from([0]);
         for routine in self.routines() {
-            routine.body.walk(&mut |expr| {
-                if let Kind::Const(Value::Int(n)) = *expr.kind {
-                    integers.insert(n);
-                }
+            routine.body.walk(&mut |expr| match *expr.kind {
+                Kind::Const(Value::Int(n)) => integers.extend([n]),
+                Kind::Const(Value::Real(x)) => integers.extend([i128::from(x.to_integer())]),
+                _ => {}
             });
         }
         integers
@@ -160,6 +226,10 @@ impl Routine {
 }
 
 impl Action {
+    pub fn new(routine: Routine, may_never_fire: bool) -> Self {
+        Self { routine, may_never_fire, waiting: Waiting::Never, kept: Vec::new() }
+    }
+
     /// The state after the step.
     pub fn step(
         &self,
@@ -174,6 +244,11 @@ impl Action {
 }
 
 impl Property {
+    pub fn new(routine: Routine, kind: PropertyKind) -> Self {
+        let options = Options::default();
+        Self { routine, kind, helper: false, is_deadline: false, is_sought: false, options }
+    }
+
     /// The states that it speaks of at the end of a run, if the run is long enough.
     pub fn tail<'a>(&self, states: &'a [Value]) -> Option<&'a [Value]> {
         let count = if self.kind == PropertyKind::Step { 2 } else { 1 };

@@ -3,6 +3,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::Rational;
+
 /// A non-empty finite set of any size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sort {
@@ -40,6 +42,10 @@ pub enum Ty {
     Never,
     Bool,
     Int(IntTy),
+    /// A real number.
+    Time,
+    /// One that is not negative. In a state, it grows as time passes.
+    Clock,
     Sort(Sort),
     Quorum(Sort),
     Ring(Sort),
@@ -87,11 +93,13 @@ pub struct Field {
     pub name: String,
     pub doc: &'static str,
     pub ty: Ty,
+    /// The least and the greatest rate of the clocks in it, if they drift.
+    pub rate: Option<[Rational; 2]>,
 }
 
 impl Variant {
     fn positional(name: &'static str, types: impl IntoIterator<Item = Ty>) -> Self {
-        let field = |(i, ty): (usize, Ty)| Field { name: i.to_string(), doc: "", ty };
+        let field = |(i, ty): (usize, Ty)| Field { name: i.to_string(), doc: "", ty, rate: None };
         let fields = types.into_iter().enumerate().map(field).collect();
         Self { name, doc: "", style: Style::Positional, fields }
     }
@@ -170,7 +178,7 @@ impl Ty {
     pub fn walk(&self, visit: &mut impl FnMut(&Ty)) {
         visit(self);
         match self {
-            Self::Never | Self::Bool | Self::Int(_) | Self::Sort(_) => {}
+            Self::Never | Self::Bool | Self::Int(_) | Self::Time | Self::Clock | Self::Sort(_) => {}
             Self::Quorum(sort) | Self::Ring(sort) => visit(&Self::Sort(*sort)),
             Self::Data(data) => {
                 data.variants.iter().flat_map(|v| &v.fields).for_each(|f| f.ty.walk(visit));
@@ -193,6 +201,18 @@ impl Ty {
         self.any(|ty| matches!(ty, Self::Int(_)))
     }
 
+    pub fn is_real(&self) -> bool {
+        matches!(self, Self::Time | Self::Clock)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::Time | Self::Clock)
+    }
+
+    pub fn has_clocks(&self) -> bool {
+        self.any(|ty| *ty == Self::Clock)
+    }
+
     pub fn has_collections(&self) -> bool {
         self.any(|ty| matches!(ty, Self::Set(_) | Self::Map(..) | Self::Ring(_)))
     }
@@ -212,6 +232,8 @@ impl fmt::Display for Ty {
             Self::Never => f.write_str("!"),
             Self::Bool => f.write_str("bool"),
             Self::Int(int) => f.write_str(int.name),
+            Self::Time => f.write_str("Time"),
+            Self::Clock => f.write_str("Clock"),
             Self::Sort(sort) => f.write_str(sort.name),
             Self::Quorum(sort) => write!(f, "Quorum<{}>", sort.name),
             Self::Ring(sort) => write!(f, "Ring<{}>", sort.name),

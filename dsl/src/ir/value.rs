@@ -3,11 +3,14 @@ use std::sync::Arc;
 
 use super::Ty;
 
+pub type Rational = num_rational::Ratio<i64>;
+
 /// A value of some [`Ty`]. On ordered types, its order is Rust's.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     Bool(bool),
     Int(i128),
+    Real(Rational),
     Element(u32),
     /// One bit per member.
     Quorum(u64),
@@ -15,6 +18,7 @@ pub enum Value {
     Ring(Arc<[u32]>),
     Data(usize, Arc<[Value]>),
     Set(Arc<BTreeSet<Value>>),
+    /// One with integers for keys is zero wherever it has no entry.
     Map(Arc<BTreeMap<Value, Value>>),
 }
 
@@ -52,6 +56,7 @@ impl Value {
         match ty {
             Ty::Never | Ty::Bool => Self::Bool(false),
             Ty::Int(_) => Self::Int(0),
+            Ty::Time | Ty::Clock => Self::Real(Rational::ZERO),
             Ty::Sort(_) => Self::Element(0),
             Ty::Quorum(_) => Self::Quorum(0),
             Ty::Ring(_) => Self::ring([]),
@@ -67,7 +72,7 @@ impl Value {
     /// Whether it means the same in every instance.
     pub fn is_literal(&self) -> bool {
         match self {
-            Self::Bool(_) | Self::Int(_) => true,
+            Self::Bool(_) | Self::Int(_) | Self::Real(_) => true,
             Self::Data(_, fields) => fields.iter().all(Self::is_literal),
             Self::Set(members) => members.is_empty(),
             _ => false,
@@ -103,6 +108,11 @@ impl Value {
     pub fn as_int(&self) -> i128 {
         let Self::Int(n) = self else { self.is_not("an integer") };
         *n
+    }
+
+    pub fn as_real(&self) -> Rational {
+        let Self::Real(x) = self else { self.is_not("a real") };
+        *x
     }
 
     pub fn as_element(&self) -> u32 {

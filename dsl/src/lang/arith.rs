@@ -1,10 +1,12 @@
 //! Arithmetic that is checked in every build profile. The macros send each operator here.
 
+use super::{Clock, Time};
+
 #[diagnostic::on_unimplemented(
-    message = "in a protocol, arithmetic works on integers only, not on `{Self}`",
+    message = "in a protocol, arithmetic works on integers and times only, not on `{Self}`",
     note = "write a method in the protocol in place of an operator"
 )]
-pub trait Integer: Copy {
+pub trait Number: Copy {
     fn add(self, other: Self) -> Option<Self>;
     fn sub(self, other: Self) -> Option<Self>;
     fn mul(self, other: Self) -> Option<Self>;
@@ -13,18 +15,21 @@ pub trait Integer: Copy {
     fn neg(self) -> Option<Self>;
 }
 
-/// An integer or a reference to one, as Rust's operators take.
+pub trait Integer: Number {}
+
+/// Two operands, or references to them, of an operator that yields a `T`.
 #[diagnostic::on_unimplemented(
-    message = "in a protocol, arithmetic works on two integers of one type, not on `{Self}` here",
+    message = "in a protocol, arithmetic works on two integers of one type, or on a time and a number, not on `{Self}`",
     note = "convert with `as`, or write a method in the protocol in place of an operator"
 )]
-pub trait Operand<T> {
-    fn get(self) -> T;
+pub trait Operands<T> {
+    fn get(self) -> (T, T);
 }
 
 macro_rules! integers {
     ($($int:ty)*) => {$(
-        impl Integer for $int {
+        impl Integer for $int {}
+        impl Number for $int {
             fn add(self, other: Self) -> Option<Self> { self.checked_add(other) }
             fn sub(self, other: Self) -> Option<Self> { self.checked_sub(other) }
             fn mul(self, other: Self) -> Option<Self> { self.checked_mul(other) }
@@ -36,28 +41,47 @@ macro_rules! integers {
 }
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
-impl<T: Integer> Operand<T> for T {
-    fn get(self) -> T {
-        self
-    }
+macro_rules! operands {
+    ($([$($generics:tt)*] $result:ty: ($left:ty, $right:ty) $(.$convert:ident())?;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Operands<$result> for ($left, $right) {
+            #[allow(clippy::clone_on_copy)]
+            fn get(self) -> ($result, $result) {
+                (self.0.clone()$(.$convert())?, self.1.clone()$(.$convert())?)
+            }
+        }
+    )*};
 }
-
-impl<T: Integer> Operand<T> for &T {
-    fn get(self) -> T {
-        *self
-    }
+operands! {
+    [T: Integer] T: (T, T);
+    [T: Integer] T: (T, &T);
+    [T: Integer] T: (&T, T);
+    [T: Integer] T: (&T, &T);
+    [B: Into<Time> + Copy] Time: (Time, B).into();
+    [B: Into<Time> + Copy] Time: (&Time, B).into();
+    [B: Into<Time> + Copy] Time: (Clock, B).into();
+    [B: Into<Time> + Copy] Time: (&Clock, B).into();
+    [A: Integer + Into<Time>] Time: (A, Time).into();
+    [A: Integer + Into<Time>] Time: (A, Clock).into();
 }
 
 macro_rules! operators {
     ($($op:ident $assign:ident $failure:literal)*) => {$(
         #[track_caller]
-        pub fn $op<T: Integer>(a: impl Operand<T>, b: impl Operand<T>) -> T {
-            a.get().$op(b.get()).expect($failure)
+        pub fn $op<T: Number, A, B>(a: A, b: B) -> T
+        where
+            (A, B): Operands<T>,
+        {
+            let (a, b) = (a, b).get();
+            a.$op(b).expect($failure)
         }
 
         /// The right side comes first, as Rust evaluates it first.
         #[track_caller]
-        pub fn $assign<T: Integer>(b: impl Operand<T>, a: &mut T) {
+        pub fn $assign<T: Number, B>(b: B, a: &mut T)
+        where
+            (T, B): Operands<T>,
+        {
             *a = $op(*a, b);
         }
     )*};
@@ -71,8 +95,11 @@ operators! {
 }
 
 #[track_caller]
-pub fn neg<T: Integer + std::ops::Neg>(a: impl Operand<T>) -> T {
-    Integer::neg(a.get()).expect("attempt to negate with overflow")
+pub fn neg<T: Number + std::ops::Neg, A: Copy>(a: A) -> T
+where
+    (A, A): Operands<T>,
+{
+    Number::neg((a, a).get().0).expect("attempt to negate with overflow")
 }
 
 /// A cast that keeps every value.

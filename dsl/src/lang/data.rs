@@ -14,7 +14,7 @@ pub type Nat = u128;
 /// A type that a protocol can hold. `#[sort]`, `#[data]` and `#[state]` implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a protocol",
-    note = "use `bool`, an integer, a `#[sort]`, a `#[data]` type, a tuple, `Option`, `Set`, `Map`, `Quorum` or `Ring`"
+    note = "use `bool`, an integer, `Clock`, `Time`, a `#[sort]`, a `#[data]` type, a tuple, `Option`, `Set`, `Map`, `Quorum` or `Ring`"
 )]
 pub trait Data: Clone + Ord + Debug + 'static {
     #[doc(hidden)]
@@ -28,7 +28,7 @@ pub trait Data: Clone + Ord + Debug + 'static {
 /// Data that can be a member of a set, because it holds no collection.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be in a set of a protocol",
-    note = "members are plain data without collections: for a set per member, use a set of pairs"
+    note = "members are plain data without collections, clocks or times: for a set per member, use a set of pairs"
 )]
 pub trait Element: Data {}
 

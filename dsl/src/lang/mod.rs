@@ -10,6 +10,7 @@ mod ring;
 mod set;
 mod sizes;
 pub mod step;
+mod time;
 
 pub use data::{Data, Element, Finite, FixedWidth, Int, Nat, Ordered, Scalar, Sort};
 pub use iter::{Iter, range};
@@ -18,5 +19,7 @@ pub use map::Map;
 pub use quorum::Quorum;
 pub use ring::Ring;
 pub use set::Set;
+pub(crate) use sizes::current as current_instance;
 pub use sizes::{Size, with_instance, with_sizes};
 pub use step::Disabled;
+pub use time::{Clock, Gain, Time, Timed};

@@ -57,6 +57,6 @@ pub fn with_instance<R>(instance: Instance, code: impl FnOnce() -> R) -> R {
     code()
 }
 
-pub(super) fn current() -> Rc<Instance> {
+pub(crate) fn current() -> Rc<Instance> {
     CURRENT.with_borrow(Rc::clone)
 }

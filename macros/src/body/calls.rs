@@ -47,7 +47,7 @@ const METHODS: &[(&[&str], usize)] = &[
         ],
         usize::MAX,
     ),
-    (&["between", "is_next", "clone", "max", "min", "then_some"], usize::MAX),
+    (&["between", "is_next", "clone", "max", "min", "then_some", "reset", "elapsed"], usize::MAX),
     (
         &[
             "is_some",
@@ -125,6 +125,9 @@ impl Body<'_> {
             _ if is_defined => false,
             ("max" | "min", _) => {
                 return self.refuse(callee, format!("write this as `a.{name}(b)`"));
+            }
+            ("ratio" | "units" | "at", _) if segments.len() > 1 => {
+                return self.refuse(callee, "in a protocol, give a fixed time a name with `const`");
             }
             ("from" | "try_from", _) => {
                 return self.refuse(callee, "in a protocol, widen an integer with `as`");

@@ -237,7 +237,6 @@ impl Body<'_> {
                 );
             }
             _ => {
-                // Both sides of one type means that only the derived comparison can apply.
                 let by_order = !matches!(binary.op, BinOp::Eq(_) | BinOp::Ne(_));
                 let function = if by_order { quote!(compare) } else { quote!(equal) };
                 replacement = self

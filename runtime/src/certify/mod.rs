@@ -177,6 +177,12 @@ impl<'a> Certifier<'a> {
         Certification { is_failure: false, ..self.without(Certificate::None, "") }
     }
 
+    /// For a verdict that could have a theorem, but for which none can be written.
+    pub fn impossible(&self, reason: &str) -> Certification {
+        let waived = self.kernel.as_ref().err().filter(|(status, _)| *status == Certificate::None);
+        self.without(Certificate::None, waived.map_or(reason, |(_, why)| why))
+    }
+
     pub fn without(&self, status: Certificate, reason: &str) -> Certification {
         Certification {
             status,

@@ -40,6 +40,10 @@ pub enum Formula {
     Lt(Box<Formula>, Box<Formula>),
     /// Never overflows.
     Add(Box<Formula>, Box<Formula>),
+    Mul(Box<Formula>, Box<Formula>),
+    /// By a positive constant, as in Rust.
+    Div(Box<Formula>, Box<Formula>),
+    Rem(Box<Formula>, Box<Formula>),
     Not(Box<Formula>),
     And(Vec<Formula>),
     Or(Vec<Formula>),
@@ -151,6 +155,9 @@ impl Formula {
             | Self::Eq(a, b)
             | Self::Lt(a, b)
             | Self::Add(a, b)
+            | Self::Mul(a, b)
+            | Self::Div(a, b)
+            | Self::Rem(a, b)
             | Self::Implies(a, b) => vec![a, b],
             Self::Between(ring, elements) => {
                 [&mut **ring].into_iter().chain(&mut **elements).collect()

@@ -54,6 +54,7 @@ enum Binding {
     And,
     Comparison,
     Sum,
+    Product,
     Prefix,
     Postfix,
 }
@@ -99,6 +100,9 @@ impl Resolver<'_> {
 
     fn of_type(&mut self, formula: &Formula, ty: &Ty) -> Option<Resolved> {
         let Formula::Make(name, fields) = formula else {
+            if *ty == Ty::Int(IntTy::INT) {
+                return self.number(formula).filter(|number| !number.expr.ty.is_real());
+            }
             return self.infer(formula).filter(|resolved| resolved.expr.ty == *ty);
         };
         let data = ty.as_data()?;
@@ -201,7 +205,18 @@ impl Resolver<'_> {
             Formula::Exists(vars, body) => {
                 self.quantifier(Quantifier::Exists, "exists", vars, body)?
             }
-            Formula::Int(_) | Formula::Add(..) | Formula::Make(..) => return None,
+            Formula::Mul(a, b) => self.product(Arith::Mul, '*', a, b)?,
+            Formula::Div(a, b) if matches!(**b, Formula::Int(1..)) => {
+                self.product(Arith::Div, '/', a, b)?
+            }
+            Formula::Rem(a, b) if matches!(**b, Formula::Int(1..)) => {
+                self.product(Arith::Rem, '%', a, b)?
+            }
+            Formula::Int(_)
+            | Formula::Add(..)
+            | Formula::Div(..)
+            | Formula::Rem(..)
+            | Formula::Make(..) => return None,
         })
     }
 
@@ -333,6 +348,9 @@ impl Resolver<'_> {
     }
 
     fn compare(&mut self, op: Compare, symbol: &str, a: &Formula, b: &Formula) -> Option<Resolved> {
+        if matches!(a, Formula::Int(_)) && !matches!(b, Formula::Int(_)) && op == Compare::Lt {
+            return self.compare(Compare::Gt, if symbol == "<" { ">" } else { "<=" }, b, a);
+        }
         let (mut left, mut right) = (Vec::new(), Vec::new());
         let (a, b) = if self.summands(a, &mut left).and(self.summands(b, &mut right)).is_some() {
             // `Nat` and `Int` cannot overflow in a proof, and `Int` holds any other integer.
@@ -365,6 +383,19 @@ impl Resolver<'_> {
         Some(Resolved { expr: a.expr.compare(op, b.expr), rust, binding: Binding::Comparison })
     }
 
+    fn number(&mut self, formula: &Formula) -> Option<Resolved> {
+        let mut summands = Vec::new();
+        self.summands(formula, &mut summands)?;
+        sum(summands, false)
+    }
+
+    fn product(&mut self, op: Arith, symbol: char, a: &Formula, b: &Formula) -> Option<Resolved> {
+        let (a, b) = (self.number(a)?, self.number(b)?);
+        let rust = format!("{} {symbol} {}", a.at(Binding::Product), b.at(Binding::Prefix));
+        let fits = !b.expr.ty.is_real() && (op == Arith::Mul || !a.expr.ty.is_real());
+        fits.then(|| Resolved { expr: a.expr.arith(op, b.expr), rust, binding: Binding::Product })
+    }
+
     fn summands(&mut self, formula: &Formula, summands: &mut Vec<Resolved>) -> Option<()> {
         match formula {
             Formula::Add(a, b) => {
@@ -372,8 +403,7 @@ impl Resolver<'_> {
             }
             Formula::Int(n) => summands
                 .push(Resolved::new(Expr::int((*n).into(), &Ty::Int(IntTy::INT)), n.to_string())),
-            _ => summands
-                .push(self.infer(formula).filter(|term| matches!(term.expr.ty, Ty::Int(_)))?),
+            _ => summands.push(self.infer(formula).filter(|term| term.expr.ty.is_number())?),
         }
         Some(())
     }
@@ -384,7 +414,10 @@ fn is_constant(term: &Resolved) -> bool {
 }
 
 fn sum(summands: Vec<Resolved>, keeps_type: bool) -> Option<Resolved> {
-    let widen = |term: Resolved| match keeps_type || term.expr.ty == Ty::Int(IntTy::INT) {
+    let widen = |term: Resolved| match keeps_type
+        || term.expr.ty == Ty::Int(IntTy::INT)
+        || term.expr.ty.is_real()
+    {
         true => term,
         false => Resolved::new(term.expr.clone(), format!("({} as Int)", term.at(Binding::Prefix))),
     };

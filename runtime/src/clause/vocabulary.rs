@@ -46,7 +46,7 @@ struct Part {
     within: Vec<Within>,
 }
 
-/// A part that can stand for a variable: an integer, or an element that is always there.
+/// A part that can stand for a variable: a number, or an element that is always there.
 pub struct Former {
     part: Part,
     pub kind: usize,
@@ -79,9 +79,18 @@ impl Atom {
         formers: &[&Former],
         relation: impl FnOnce(&[Formula]) -> Formula,
     ) -> Self {
+        Self::try_relating(system, formers, |values| Some(relation(values)))
+            .expect("the vocabulary follows the types")
+    }
+
+    pub fn try_relating(
+        system: &System,
+        formers: &[&Former],
+        relation: impl FnOnce(&[Formula]) -> Option<Formula>,
+    ) -> Option<Self> {
         let mut whole = Part::state();
         let values = formers.iter().map(|former| whole.absorb(&former.part)).collect_vec();
-        whole.atom(system, relation(&values), AtomKind::Relation)
+        Self::checked(system, whole.enclose(relation(&values)?), whole.kinds, AtomKind::Relation)
     }
 
     /// The atom with parts of the state for some parameters, and where each other one has gone.
@@ -112,6 +121,15 @@ impl Atom {
         formula
     }
 
+    /// The atom in which each parameter has become the one at this position.
+    pub fn merged(&self, system: &System, positions: &[usize]) -> Option<Self> {
+        let kinds =
+            positions.iter().zip(&self.kinds).unique().sorted().map(|(_, &kind)| kind).collect();
+        let arguments =
+            positions.iter().map(|position| Formula::Var(position.to_string())).collect_vec();
+        Self::checked(system, self.formula(&arguments), kinds, self.kind)
+    }
+
     pub fn key(&self) -> (Formula, Vec<usize>) {
         (self.formula.clone(), self.kinds.clone())
     }
@@ -120,6 +138,11 @@ impl Atom {
 impl Former {
     pub fn arity(&self) -> usize {
         self.part.kinds.len()
+    }
+
+    /// Its value, with parameters that are named by their positions.
+    pub fn formula(&self) -> Formula {
+        self.part.value.clone()
     }
 
     pub fn is_guarded(&self) -> bool {
@@ -242,7 +265,9 @@ impl Vocabulary {
         match ty {
             Ty::Never => {}
             Ty::Bool => self.atoms.push(part.atom(system, *this(), AtomKind::Relation)),
-            Ty::Int(_) => self.formers.push(Former { part: part.clone(), kind: system.kind(ty) }),
+            Ty::Int(_) | Ty::Time | Ty::Clock => {
+                self.formers.push(Former { part: part.clone(), kind: system.kind(ty) })
+            }
             Ty::Sort(_) | Ty::Quorum(_) => {
                 let (other, is_plain) =
                     (part.generic(system, ty).remove(0), part.within.is_empty());

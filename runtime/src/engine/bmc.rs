@@ -13,7 +13,7 @@ use crate::trace::{Call, Trace};
 
 /// The longest run that is sought in order to shorten one that a random walk found.
 const MAX_SHORTENING_DEPTH: u32 = 30;
-const SHORTENING_FUEL: u32 = 1500;
+pub const SHORTENING_FUEL: u32 = 1500;
 
 struct Unrolling<'a> {
     system: &'a System,

@@ -1,5 +1,6 @@
 //! The searches. Each returns evidence, which only the audit can turn into a verdict.
 
+pub mod arithmetic;
 mod bmc;
 mod claims;
 mod induction;
@@ -8,6 +9,7 @@ mod transitions;
 mod updr;
 mod walks;
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use quorate_dsl::options::{Certify, Engine, Options};
@@ -19,7 +21,7 @@ pub use induction::Cti;
 pub use walks::Walks;
 
 use self::separation::Separation;
-use self::transitions::Transitions;
+pub use self::transitions::Transitions;
 use crate::audit::{self, Proved, Refusal};
 use crate::budget::Budget;
 use crate::clause::Lemma;
@@ -69,7 +71,8 @@ pub struct Search<'a> {
     budget: &'a Budget<'a>,
     goals: &'a [Goal],
     walks: &'a Walks,
-    samples: Samples<'a>,
+    /// They cannot hold reals, and the engines over arithmetic do without them.
+    samples: LazyCell<Samples<'a>, Box<dyn FnOnce() -> Samples<'a> + 'a>>,
     transitions: Transitions,
     /// For queries about initial states.
     start: Oracle<'a>,
@@ -101,7 +104,7 @@ impl<'a> Search<'a> {
             budget,
             goals,
             walks,
-            samples: Samples::new(system, goals, budget),
+            samples: LazyCell::new(Box::new(move || Samples::new(system, goals, budget))),
             transitions,
             start: Oracle::new(system, budget),
             step,
@@ -120,7 +123,17 @@ impl<'a> Search<'a> {
     /// `hints` are lemmas that once held. Those that still do are the starting point.
     pub fn run(&mut self, hints: &[Lemma]) -> Evidence {
         self.budget.observer.set_activity("checking what is given".into());
+        let is_arithmetic = self.system.is_continuous() || self.system.model.is_imported();
         let evidence = match self.options.engine.unwrap_or_default() {
+            Engine::Auto if is_arithmetic => self.infer_over_arithmetic(hints),
+            Engine::KInduction | Engine::Ic3ia => self.infer_over_arithmetic(hints),
+            Engine::Bmc
+                if self.system.is_sized()
+                    && (is_arithmetic || self.options.solver.is_some())
+                    && self.is_groundable() =>
+            {
+                self.infer_over_arithmetic(&[])
+            }
             Engine::Induction => self.induction(),
             Engine::Bmc => self.bmc(self.depth()),
             Engine::Explore => Ok(self.explore()),
@@ -144,7 +157,8 @@ impl<'a> Search<'a> {
     fn audit(&mut self, lemmas: &[Lemma]) -> Result<Evidence, Refusal> {
         self.budget.observer.set_activity(format!("auditing {} clauses", lemmas.len()));
         let (outcome, time) = threads::timed(|| {
-            audit::invariant(self.system, self.goals, lemmas, self.budget.effort)
+            let proof = audit::invariant(self.system, self.goals, lemmas, self.budget.effort)?;
+            audit::second_opinion(self.system, proof, self.options, self.budget.observer)
         });
         // A stalled query has used several times its effort.
         self.budget.charge(
@@ -204,6 +218,8 @@ impl<'a> Search<'a> {
     /// Separation and UPDR alternate, and each starts from what the other has proved. Turns that are
     /// measured in work give the same result on every machine, as two threads would not.
     ///
+    /// With integers, the engines over arithmetic take turns too: from the first if there are no sorts.
+    ///
     /// If every size is fixed, the explorer takes turns too. Its proof has no certificate, so it waits in
     /// `exhaustive` until the others have had theirs, or to the end if a certificate is required.
     fn take_turns(
@@ -221,6 +237,8 @@ impl<'a> Search<'a> {
                 .carriers
                 .iter()
                 .all(|carrier| carrier.member.is_some() || carrier.elements.is_some());
+        let has_arithmetic = self.system.has_numbers() && self.is_groundable();
+        let mut arithmetic_may_help = has_arithmetic && self.system.signature.carriers.is_empty();
         loop {
             if explorer_may_help {
                 let share = (turn / 4).min(self.budget.fuel.saturating_sub(self.budget.spent()));
@@ -233,13 +251,28 @@ impl<'a> Search<'a> {
                     violation => return Ok(violation),
                 }
             }
+            if arithmetic_may_help {
+                // Without sorts there is little for separation to find.
+                let share = turn / if self.system.signature.carriers.is_empty() { 4 } else { 40 };
+                match self
+                    .budget
+                    .grant(share.min(self.budget.left()), || self.arithmetic(known.clone()))
+                {
+                    Ok(evidence @ (Evidence::Proof(_) | Evidence::Violation(..))) => {
+                        return Ok(evidence);
+                    }
+                    outcome => arithmetic_may_help = matches!(outcome, Err(Stopped::Fuel(_))),
+                }
+            }
+            arithmetic_may_help |=
+                turn == FIRST_TURN && has_arithmetic && !self.system.signature.carriers.is_empty();
             separation.learn(&known);
             let outcome = separation.advance(self, self.budget.spent().saturating_add(turn));
             self.progress.1 = separation.conjectures();
             match outcome {
                 Ok(Some(evidence)) => return Ok(evidence),
                 Err(Stopped::Solver(_) | Stopped::Language)
-                    if updr_may_help || explorer_may_help => {}
+                    if updr_may_help || explorer_may_help || arithmetic_may_help => {}
                 other => drop(other?),
             }
             if updr_may_help {

@@ -31,7 +31,7 @@ impl Transitions {
         let is_changed = |(symbol, _): &(Symbol, Symbol)| {
             system.actions.iter().any(|a| a.changes.contains_key(symbol))
         };
-        let (changed, constant): (Vec<_>, Vec<_>) = pairs.iter().cloned().partition(is_changed);
+        let (changed, constant): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_changed);
         let taken = system
             .actions
             .iter()
@@ -52,10 +52,7 @@ impl Transitions {
             parts.push(Term::any(keepers.map(|(_, flag)| flag.apply([]))).implies(&same));
         }
         Self {
-            initial: system
-                .init
-                .relation()
-                .rename(&pairs.into_iter().map(|(old, new)| (new, old)).collect()),
+            initial: system.init.relation().rename(&system.present()),
             relation: Term::all(parts),
             culprits: (0..system.signature.carriers.len())
                 .map(|carrier| {

@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use quorate_dsl::ir::{Domain, Instance, PropertyKind, Routine, Stop, Ty, Value};
+use quorate_dsl::ir::{Domain, Instance, PropertyKind, Rational, Routine, Stop, Ty, Value};
 
+use crate::logic::Type;
 use crate::lower::{NO_PANIC, System};
 use crate::trace::{Call, Ending, Trace, run_compiled};
 
@@ -231,7 +232,7 @@ impl<'a> Walker<'a> {
         let is_due = *count <= COMPARISONS || count.is_multiple_of(COMPARISONS);
         let Some(ending) = Ending::predicted(result).filter(|_| is_due) else { return };
         let inputs = inputs();
-        if ending != run_compiled(routine, instance, &inputs)
+        if run_compiled(routine, instance, &inputs).is_some_and(|compiled| compiled != ending)
             || (with_formulas && !self.system.agrees(routine, instance, &inputs, &ending))
         {
             self.walks.mismatch.get_or_insert(routine.name);
@@ -271,7 +272,16 @@ impl<'a> Walker<'a> {
         instance: &Instance,
         state: Option<&Value>,
     ) -> Vec<Value> {
-        routine.params.iter().map(|param| self.value(&param.ty, instance, state)).collect()
+        let mut arguments =
+            routine.params.iter().map(|param| self.value(&param.ty, instance, state)).collect_vec();
+        // A random gain is seldom within its rate, and the delay itself mostly is.
+        let wait = self.system.model.timing.wait.iter().flat_map(|wait| &wait.params);
+        for (position, gain) in wait.enumerate().skip(1) {
+            if routine.params.get(position) == Some(gain) && self.rng.u8(0..4) > 0 {
+                arguments[position] = uniform(&arguments[position], &arguments[0]);
+            }
+        }
+        arguments
     }
 
     fn value(&mut self, ty: &Ty, instance: &Instance, state: Option<&Value>) -> Value {
@@ -292,6 +302,15 @@ impl<'a> Walker<'a> {
                     .saturating_add(self.rng.i128(-1..=1));
                 Value::Int(if int.contains(near) { near } else { 0 })
             }
+            Ty::Time | Ty::Clock => {
+                let near =
+                    self.integers[self.rng.usize(..self.integers.len())].clamp(0, 1 << 40) as i64;
+                let is_whole = *ty == Ty::Clock && self.system.signature.clock == Type::Int;
+                let parts = if is_whole { 1 } else { [1, 1, 2, 4][self.rng.usize(0..4)] };
+                let near = if self.rng.bool() { near * parts } else { 0 };
+                Value::Real(Rational::new((near + self.rng.i64(-1..=parts)).max(0), parts))
+            }
+            Ty::Map(key, _) if key.has_integers() => Value::map([]),
             Ty::Sort(sort) => Value::Element(self.rng.u32(..instance.size(sort))),
             Ty::Quorum(sort) => Value::Quorum(
                 self.rng.choice(instance.family(sort)).expect("a family is not empty"),
@@ -323,4 +342,10 @@ impl<'a> Walker<'a> {
             ),
         }
     }
+}
+
+/// A number, or maps of them, with `entry` for each.
+fn uniform(shape: &Value, entry: &Value) -> Value {
+    let Value::Map(entries) = shape else { return entry.clone() };
+    Value::map(entries.iter().map(|(key, inner)| (key.clone(), uniform(inner, entry))))
 }

@@ -230,7 +230,7 @@ impl Explorer<'_> {
     }
 
     fn is_within_bound(&self, n: i128) -> bool {
-        self.options.bound.is_none_or(|bound| n.unsigned_abs() <= bound.into())
+        self.options.bound.is_none_or(|bound| n.unsigned_abs() <= u128::from(bound))
     }
 
     /// Whether a step that stores this is to be taken.

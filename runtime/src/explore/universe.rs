@@ -24,6 +24,7 @@ impl Universe<'_> {
     pub fn values(self, ty: &Ty) -> Option<Vec<Value>> {
         let mut values = match ty {
             Ty::Never => Vec::new(),
+            Ty::Time | Ty::Clock => return None,
             Ty::Bool | Ty::Sort(_) | Ty::Quorum(_) => self.instance.values(ty),
             Ty::Int(int) => {
                 self.integers.iter().copied().filter(|&n| int.contains(n)).map(Value::Int).collect()

@@ -9,11 +9,12 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::process::{self, Message, Output};
+use super::messages::Message;
 use super::toolchain::{Toolchain, user_folders};
 use super::{ATTEMPT, Source};
 use crate::Error;
 use crate::files::write_atomically;
+use crate::process::{self, Output};
 
 const AXIOMS: [&str; 3] = ["propext", "Classical.choice", "Quot.sound"];
 pub const TIME_LIMIT: Duration = Duration::from_secs(900);
@@ -179,7 +180,7 @@ mod tests {
         };
         judge(
             &source,
-            &Output { text: answer.map(line).unwrap_or_default(), is_success: exited_cleanly },
+            &Output { standard: answer.map(line).unwrap_or_default(), is_success: exited_cleanly },
         )
     }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::kernel::{Kernel, TIME_LIMIT};
 use super::plan::{Plan, Task};
-use super::process;
+use crate::process;
 use crate::{Error, threads};
 
 const POLL: Duration = Duration::from_millis(20);

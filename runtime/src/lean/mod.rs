@@ -3,11 +3,11 @@
 mod claims;
 mod kernel;
 mod ladder;
+mod messages;
 mod names;
 mod nonlinear;
 mod plan;
 mod printer;
-mod process;
 mod project;
 mod proof;
 mod refutation;

@@ -9,7 +9,7 @@ const KEYWORDS: &str = include_str!("keywords.txt");
 
 /// What generated text refers to, and what Lean declares beside a structure or an inductive type.
 const RESERVED: &str = "s t World State Init Action Step Reachable Property Safe Claim Theorem Invariant Run Quorate Spec Inlined Goal Proof Assumed \
-    Int Nat Fin True False Nonempty LT LE Membership Classical Eq Iff And Or DecidableEq rfl trivial congr congrArg \
+    Int Nat Rat IntCast Fin True False Nonempty LT LE Membership Classical Eq Iff And Or DecidableEq rfl trivial congr congrArg \
     inferInstance mk rec recOn casesOn below brecOn noConfusion noConfusionType ctorIdx ctorElim ctorElimType toCtorIdx \
     ofNat ofNat_ctorIdx";
 
@@ -41,6 +41,11 @@ impl Names {
             .expect("numbers do not run out");
         self.0.insert(name.clone());
         name
+    }
+
+    /// Takes a name that `fresh` has given in another scope.
+    pub fn take(&mut self, name: &str) {
+        self.0.insert(name.into());
     }
 
     pub fn release(&mut self, name: &str) {

@@ -31,7 +31,7 @@ pub fn laws(signature: &Arc<Signature>, printer: &mut Printer, goal: &Term) -> S
         .into_iter()
         .filter(|part| part.free.iter().all(|var| goal.free.contains(var)))
         .collect_vec();
-    if !parts.iter().any(Term::is_nonlinear) {
+    if !parts.iter().any(Term::is_nonlinear) || parts.iter().any(|part| part.ty == Type::Real) {
         return String::new();
     }
     let (laws, linear) =

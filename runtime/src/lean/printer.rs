@@ -22,6 +22,8 @@ pub enum Notation {
 pub struct Printer {
     pub names: Names,
     pub carriers: Vec<String>,
+    /// The name of the ordered field, if there is one.
+    pub real: String,
     /// Each enum with its variants.
     pub enums: Vec<(String, Vec<String>)>,
     pub symbols: FxHashMap<Symbol, Notation>,
@@ -48,6 +50,7 @@ impl Printer {
         match ty {
             Type::Bool => "Prop".into(),
             Type::Int => "Int".into(),
+            Type::Real => self.real.clone(),
             Type::Carrier(index) => self.carriers[index].clone(),
             Type::Tag { index, .. } => self.enums[index].0.clone(),
         }
@@ -210,6 +213,11 @@ impl Printer {
             Op::Bool(truth) => atom(if *truth { "True" } else { "False" }.into()),
             Op::Int(n) if self.explicit || *n < 0 => atom(format!("({n} : Int)")),
             Op::Int(n) => atom(n.to_string()),
+            Op::Real(x) if self.explicit || *x.numer() < 0 || !x.is_integer() => {
+                atom(format!("({x} : {})", self.real))
+            }
+            Op::Real(x) => atom(x.to_string()),
+            Op::ToReal => atom(format!("(Int.cast {} : {})", self.argument(&args[0]), self.real)),
             Op::Tag(ty, variant) => {
                 let Type::Tag { index, .. } = *ty else { unreachable!("a tag has a tag's type") };
                 atom(format!("{}.{}", self.enums[index].0, self.enums[index].1[*variant]))
@@ -244,7 +252,7 @@ impl Printer {
             Op::Arith(op) => {
                 // Between literals alone, Lean would choose `Nat`.
                 let outer = self.explicit;
-                self.explicit |= args.iter().all(|arg| matches!(arg.op, Op::Int(_)));
+                self.explicit |= args.iter().all(|arg| matches!(arg.op, Op::Int(_) | Op::Real(_)));
                 let result = match op {
                     Arith::Add => self.infix(args, "+", 65),
                     Arith::Sub => self.infix(args, "-", 65),

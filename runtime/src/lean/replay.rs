@@ -10,9 +10,9 @@ use serde_json::json;
 
 use super::kernel::{Kernel, TIME_LIMIT};
 use super::plan::Plan;
-use super::process;
 use super::project::{Module, Project};
 use crate::files::write_atomically;
+use crate::process;
 use crate::{Error, threads};
 
 /// Why a proof does or does not count.
@@ -178,7 +178,7 @@ impl Workshop<'_> {
             .arg(json!(jobs.iter().map(job).collect_vec()).to_string());
         let output = process::run(&mut lean, TIME_LIMIT)?.filter(|output| output.is_success);
         let rulings = output.and_then(|output| {
-            serde_json::from_str::<Vec<Ruling>>(output.text.lines().last()?).ok()
+            serde_json::from_str::<Vec<Ruling>>(output.standard.lines().last()?).ok()
         });
         Ok(rulings
             .filter(|rulings| rulings.len() == jobs.len())

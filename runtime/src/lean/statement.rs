@@ -9,7 +9,7 @@ use quorate_dsl::ir::{Subject, Ty};
 use super::Plan;
 use super::names::{Names, doc_comment};
 use super::printer::{Notation, Printer, fill};
-use crate::logic::Symbol;
+use crate::logic::{Symbol, Type};
 use crate::lower::{Form, Goal, NO_PANIC, Requirement, Step, System};
 
 /// Appends formatted text to a string, which cannot fail.
@@ -19,6 +19,15 @@ macro_rules! put {
     };
 }
 pub(super) use put;
+
+const ORDERED_FIELD: [(&str, &str); 6] = [
+    ("field", "Lean.Grind.Field"),
+    ("le", "LE"),
+    ("lt", "LT"),
+    ("strict", "Std.LawfulOrderLT"),
+    ("linear", "Std.IsLinearOrder"),
+    ("ordered", "Lean.Grind.OrderedRing"),
+];
 
 pub struct Statement<'a> {
     pub(super) system: &'a System,
@@ -46,6 +55,9 @@ impl<'a> Statement<'a> {
         let carriers = system.signature.carriers.iter().map(|carrier| &*carrier.name);
         let types = carriers.chain(system.signature.enums.iter().map(|data| data.name));
         types.for_each(|name| drop(names.fresh(name)));
+        let real = system.has(Type::Real).then(|| {
+            names.fresh(if model.is_imported() && !model.is_timed() { "Real" } else { "Time" })
+        });
         let functions = model.routines().map(|routine| routine.name).chain([NO_PANIC]).unique();
         let functions = functions.map(|name| (name, names.fresh(name))).collect_vec();
         let mut statement = Self {
@@ -73,6 +85,7 @@ impl<'a> Statement<'a> {
             .iter()
             .map(|action| statement.function(action.name).to_owned())
             .collect();
+        statement.printer.real = real.unwrap_or_default();
         statement.name_specs();
         statement.enums();
         if statement.has_world() {
@@ -100,7 +113,9 @@ impl<'a> Statement<'a> {
     }
 
     pub(super) fn has_world(&self) -> bool {
-        self.system.model.subject == Subject::Protocol || !self.system.signature.carriers.is_empty()
+        self.system.model.subject == Subject::Protocol
+            || !self.system.signature.carriers.is_empty()
+            || !self.printer.real.is_empty()
     }
 
     /// ` [World]`, if there is one.
@@ -160,6 +175,20 @@ impl<'a> Statement<'a> {
         let (mut exported, mut instances, mut notations) = (Vec::new(), String::new(), Vec::new());
         self.text
             .push_str("\n/-- Any choice of the sorts, with their laws. -/\nclass World where\n");
+        if !printer.real.is_empty() {
+            let real = &printer.real;
+            put!(
+                self.text,
+                "  /-- Any ordered field, such as the rationals or the reals. -/\n  {real} : Type\n"
+            );
+            for (law, class) in ORDERED_FIELD {
+                put!(self.text, "  [{real}_{law}' : {class} {real}]\n");
+                put!(instances, "instance : {class} {real} := World.{real}_{law}'\n");
+            }
+            put!(instances, "instance : IntCast {real} := Lean.Grind.Ring.intCast\n");
+            printer.names.take(real);
+            exported.push(real.clone());
+        }
         for carrier in &signature.carriers {
             let [name, nonempty] = ["", "_nonempty"]
                 .map(|suffix| printer.names.fresh(&format!("{}{suffix}", carrier.name)));

@@ -5,14 +5,14 @@ use std::fmt::Write;
 
 use heck::ToUpperCamelCase;
 use itertools::Itertools;
-use quorate_dsl::ir::{Routine, Value};
+use quorate_dsl::ir::{Quantifier, Routine, Ty, Value};
 
 use super::printer::Printer;
 use super::refutation::{self, Hypothesis};
 use super::statement::put;
 use super::{ATTEMPT, Plan, Statement};
 use crate::audit::Breach;
-use crate::logic::{Claim, Op, Rule, Structure, Symbol, Term, Type, Var, has_value};
+use crate::logic::{Claim, Op, Rule, Structure, Symbol, Term, Type, Var, has_value, unpack};
 use crate::lower::{Form, Layout, Step};
 
 /// The most evaluations of a formula's parts that are asked of the kernel, which does some
@@ -43,6 +43,7 @@ impl Statement<'_> {
             self.system.signature.structure(&breach.trace.instance, self.integers(breach));
         let mut printer = self.printer.clone();
         printer.explicit = true;
+        printer.real = "Rat".into();
         printer.carriers = structure.sizes.iter().map(|size| format!("Fin {size}")).collect();
         let mut element = |carrier: usize, size: u32, index: u32| {
             let symbol = Symbol::new("", vec![], Type::Carrier(carrier));
@@ -89,8 +90,13 @@ impl Statement<'_> {
             .chain(calls)
             .flat_map(|(r, a)| r.params.iter().map(|p| &p.ty).zip(a));
         for (ty, value) in states.iter().map(|state| (&model.state, state)).chain(arguments) {
-            value.walk(ty, &mut |_, part| {
-                integers.extend(if let Value::Int(n) = part { Some(*n) } else { None })
+            value.walk(ty, &mut |ty, part| match (ty, part) {
+                (_, Value::Int(n)) => integers.extend([*n]),
+                (Ty::Map(key, _), Value::Map(entries)) if key.has_integers() => {
+                    integers
+                        .extend(entries.keys().flat_map(|key| key.as_data().1).map(Value::as_int));
+                }
+                _ => {}
             });
         }
         let small = integers
@@ -114,6 +120,7 @@ impl Run<'_> {
         match ty {
             Type::Bool => Term::bool(value != 0),
             Type::Int => Term::int(value),
+            Type::Real => Term::real(unpack(value)),
             Type::Carrier(carrier) => self.elements[carrier][value as usize].clone(),
             Type::Tag { .. } => Term::raw(Op::Tag(ty, value as usize), vec![]),
         }
@@ -166,7 +173,9 @@ impl Run<'_> {
         }
         let name = self.fresh('δ');
         let statement = self.printer.line(formula);
-        let theorem = if formula.quantifies_integers() || formula.calls().next().is_some() {
+        let theorem = if let Some(proof) = self.copied(formula) {
+            format!("theorem {name} : {statement} := {proof}\n")
+        } else if formula.quantifies_numbers() || formula.calls().next().is_some() {
             let (signature, hypotheses) = (
                 &self.statement.system.signature,
                 [self.descriptions(formula), self.values(formula)?].concat(),
@@ -193,6 +202,30 @@ impl Run<'_> {
         };
         self.text.push_str(&theorem);
         Ok(name)
+    }
+
+    /// A proof that two functions over integers are one, if they have the same table.
+    fn copied(&self, formula: &Term) -> Option<String> {
+        let (Op::Quantifier(Quantifier::Forall, vars), [equation]) =
+            (&formula.op, &formula.args[..])
+        else {
+            return None;
+        };
+        let [Op::Apply(a), Op::Apply(b)] = [&equation.args.first()?.op, &equation.args.get(1)?.op]
+        else {
+            return None;
+        };
+        let is_copy = matches!(equation.op, Op::Eq | Op::Iff)
+            && formula.quantifies_numbers()
+            && equation.args[0].args == equation.args[1].args
+            && self.structure.entries(a) == self.structure.entries(b);
+        is_copy.then(|| {
+            format!(
+                "fun{} => {}.rfl",
+                " _".repeat(vars.len()),
+                if equation.op == Op::Iff { "Iff" } else { "_root_" }
+            )
+        })
     }
 
     fn cost(&self, formula: &Term) -> u64 {
@@ -310,11 +343,13 @@ impl Run<'_> {
             .map(|symbol| bound.get(symbol, &[]))
             .unique()
             .collect();
+        let reals = system.init.params().into_iter().filter(|symbol| symbol.result == Type::Real);
+        let reals = reals.map(|symbol| bound.get(&symbol, &[])).collect_vec();
         let falsify = |(position, rule): (usize, &Rule)| {
             let values = rule
                 .vars
                 .iter()
-                .map(|var| narrow.values(var.ty))
+                .map(|var| if var.ty == Type::Real { reals.clone() } else { narrow.values(var.ty) })
                 .multi_cartesian_product()
                 .take(MAX_WORK as usize);
             let values = values.into_iter().find(|values| {
@@ -354,7 +389,8 @@ impl Run<'_> {
 
     fn world(&mut self) -> Result<(), &'static str> {
         let signature = &self.statement.system.signature;
-        let mut fields = Vec::new();
+        let mut fields =
+            Vec::from_iter((!self.statement.printer.real.is_empty()).then(|| "Rat".into()));
         for (index, carrier) in signature.carriers.iter().enumerate() {
             fields.extend([
                 self.printer.carriers[index].clone(),

@@ -3,7 +3,7 @@
 use std::ops::Not;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Arith, Quantifier};
+use quorate_dsl::ir::{Arith, Quantifier, Rational};
 
 use super::{Op, Term, Type, Var};
 
@@ -30,6 +30,34 @@ impl Term {
         Self::raw(Op::Int(n), vec![])
     }
 
+    pub fn real(x: Rational) -> Self {
+        Self::raw(Op::Real(x), vec![])
+    }
+
+    /// An integer where it can be one, which becomes a real when it meets one.
+    pub fn number(x: Rational) -> Self {
+        if x.is_integer() { Self::int(x.to_integer().into()) } else { Self::real(x) }
+    }
+
+    /// An integer as a real, if `ty` is that.
+    pub fn widened(&self, ty: Type) -> Self {
+        match self.op {
+            _ if (self.ty, ty) != (Type::Int, Type::Real) => self.clone(),
+            Op::Int(n)
+                if let Ok(n) = i64::try_from(n)
+                    && n != i64::MIN =>
+            {
+                Self::real(n.into())
+            }
+            Op::Ite => self.args[0].ite(&self.args[1].widened(ty), &self.args[2].widened(ty)),
+            _ => Self::raw(Op::ToReal, vec![self.clone()]),
+        }
+    }
+
+    pub fn as_rational(&self) -> Option<Rational> {
+        if let Op::Real(x) = self.widened(Type::Real).op { Some(x) } else { None }
+    }
+
     pub fn is(&self, truth: bool) -> bool {
         self.op == Op::Bool(truth)
     }
@@ -47,6 +75,10 @@ impl Term {
                 (Op::Bool(_), _) => b.with_sign(a.is(true)),
                 _ => Self::raw(Op::Iff, args),
             },
+            (Op::ToReal, [n]) => n.widened(Type::Real),
+            (Op::Eq | Op::Le | Op::Lt | Op::Arith(_), [a, b]) if a.ty != b.ty => {
+                Self::application(op, vec![a.widened(b.ty), b.widened(a.ty)])
+            }
             _ => Self::application(op, args),
         }
     }
@@ -61,13 +93,28 @@ impl Term {
             return args[position].args[0].ite(&then, &otherwise);
         }
         let [a, b] = &args[..] else { return Self::raw(op, args) };
+        let is =
+            |term: &Term, n: i64| term.op == Op::Int(n.into()) || term.op == Op::Real(n.into());
         match (&op, &a.op, &b.op) {
-            (Op::Eq, Op::Int(_) | Op::Tag(..), Op::Int(_) | Op::Tag(..)) => Self::bool(false),
-            (Op::Le, Op::Int(a), Op::Int(b)) => Self::bool(a <= b),
-            (Op::Lt, Op::Int(a), Op::Int(b)) => Self::bool(a < b),
+            (Op::Eq, Op::Tag(..), Op::Tag(..)) => Self::bool(a == b),
+            (Op::Eq | Op::Le | Op::Lt, Op::Int(a), Op::Int(b)) => Self::bool(op.compares(a, b)),
+            (Op::Eq | Op::Le | Op::Lt, Op::Real(a), Op::Real(b)) => Self::bool(op.compares(a, b)),
             (Op::Arith(arith), Op::Int(a), Op::Int(b)) if let Some(n) = compute(*arith, *a, *b) => {
                 Self::int(n)
             }
+            (Op::Arith(arith), Op::Real(a), Op::Real(b))
+                if let Some(x) = arith.apply_exactly(*a, *b) =>
+            {
+                Self::real(x)
+            }
+            (Op::Arith(Arith::Div), _, Op::Real(b))
+                if let Some(x) = Arith::Div.apply_exactly(1.into(), *b) =>
+            {
+                Self::real(x).arith(Arith::Mul, a)
+            }
+            (Op::Arith(Arith::Add), ..) if is(b, 0) => a.clone(),
+            (Op::Arith(Arith::Mul), ..) if is(a, 0) => a.clone(),
+            (Op::Arith(Arith::Mul), ..) if is(a, 1) => b.clone(),
             _ => Self::raw(op, args),
         }
     }
@@ -147,6 +194,9 @@ impl Term {
         match (&self.op, &then.op, &otherwise.op) {
             _ if self.is(true) || then == otherwise => then.clone(),
             (Op::Bool(_), ..) => otherwise.clone(),
+            _ if then.ty != otherwise.ty => {
+                self.ite(&then.widened(otherwise.ty), &otherwise.widened(then.ty))
+            }
             (_, Op::Bool(true), _) => otherwise.or(self),
             (_, Op::Bool(false), _) => otherwise.and(&!self.clone()),
             (_, _, Op::Bool(true)) => self.implies(then),

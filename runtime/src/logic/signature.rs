@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{DataKind, DataTy, Model, Sort, Ty};
+use quorate_dsl::options::TimeDomain;
 
 use super::{Symbol, Term, Theory, Type, Var};
 
@@ -30,6 +31,8 @@ pub struct Signature {
     /// The integers that the model mentions, and their neighbours.
     pub integers: BTreeSet<i128>,
     pub theory: Theory,
+    /// The type of clocks and delays.
+    pub clock: Type,
 }
 
 impl Carrier {
@@ -54,6 +57,11 @@ impl Signature {
             axioms: Vec::new(),
             integers,
             theory: Theory::default(),
+            clock: if model.timing.mode.domain == TimeDomain::Integer {
+                Type::Int
+            } else {
+                Type::Real
+            },
         };
         for sort in model.sorts() {
             let size = sizes.iter().find(|(name, _)| name == sort.name).map(|(_, size)| *size);

@@ -1,12 +1,52 @@
 use itertools::Itertools;
-use quorate_dsl::ir::Quantifier;
+use quorate_dsl::ir::{Arith, Quantifier, Rational};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Op, Symbol, Term, Type, Var, compute};
 
-/// Arguments of a symbol. Every value is a number: a truth, an element, a variant or an integer.
+/// Arguments of a symbol. Every value is a number: a truth, an element, a variant, an integer,
+/// or a packed fraction.
 pub type Tuple = SmallVec<[i128; 4]>;
+
+/// Equal fractions get equal numbers, and zero gets zero.
+pub fn pack(x: Rational) -> i128 {
+    i128::from(*x.numer()) << 64 | i128::from(x.denom() - 1)
+}
+
+pub fn unpack(packed: i128) -> Rational {
+    Rational::new_raw((packed >> 64) as i64, packed as i64 + 1)
+}
+
+/// The value of an arithmetic term, given those of its arguments.
+pub fn calculate(term: &Term, op: Arith, a: i128, b: i128) -> Option<i128> {
+    if term.ty == Type::Real {
+        op.apply_exactly(unpack(a), unpack(b)).map(pack)
+    } else {
+        compute(op, a, b)
+    }
+}
+
+/// The same for `Le` and `Lt`.
+pub fn compare(term: &Term, a: i128, b: i128) -> bool {
+    if term.args[0].ty == Type::Real {
+        term.op.compares(unpack(a), unpack(b))
+    } else {
+        term.op.compares(a, b)
+    }
+}
+
+impl Term {
+    /// The number that stands for a constant.
+    pub fn as_value(&self) -> Option<i128> {
+        match self.op {
+            Op::Bool(truth) => Some(truth.into()),
+            Op::Int(n) => Some(n),
+            Op::Real(x) => Some(pack(x)),
+            _ => None,
+        }
+    }
+}
 
 /// A finite interpretation. The elements of an ordered sort are numbered in their order.
 #[derive(Clone, Debug, Default)]
@@ -65,6 +105,7 @@ impl Structure {
         match ty {
             Type::Bool => vec![0, 1],
             Type::Int => self.integers.clone(),
+            Type::Real => vec![0],
             Type::Carrier(index) => (0..self.sizes[index].into()).collect(),
             Type::Tag { variants, .. } => (0..variants as i128).collect(),
         }
@@ -93,6 +134,8 @@ impl Structure {
         match &term.op {
             Op::Bool(truth) => (*truth).into(),
             Op::Int(n) => *n,
+            Op::Real(x) => pack(*x),
+            Op::ToReal => Term::int(arg(0)).as_rational().map_or(0, pack),
             Op::Tag(_, variant) => *variant as i128,
             Op::Var(var) => {
                 env.iter().rfind(|(bound, _)| bound == var).expect("the variable is bound").1
@@ -110,9 +153,8 @@ impl Structure {
                 }
             }
             Op::Iff | Op::Eq => (arg(0) == arg(1)).into(),
-            Op::Le => (arg(0) <= arg(1)).into(),
-            Op::Lt => (arg(0) < arg(1)).into(),
-            Op::Arith(op) => compute(*op, arg(0), arg(1)).unwrap_or(0),
+            Op::Le | Op::Lt => compare(term, arg(0), arg(1)).into(),
+            Op::Arith(op) => calculate(term, *op, arg(0), arg(1)).unwrap_or(0),
             Op::Quantifier(..) => unreachable!("handled above"),
         }
     }

@@ -2,13 +2,14 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use quorate_dsl::ir::{Arith, Quantifier, Span};
+use quorate_dsl::ir::{Arith, Quantifier, Rational, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Bool,
     Int,
+    Real,
     /// A non-empty set, by its position in the signature.
     Carrier(usize),
     /// The variants of an enum, by its position in the signature.
@@ -16,6 +17,12 @@ pub enum Type {
         index: usize,
         variants: usize,
     },
+}
+
+impl Type {
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Int | Self::Real)
+    }
 }
 
 /// Identities depend on what other threads do, so nothing may be ordered by them.
@@ -131,6 +138,7 @@ impl Symbol {
 pub enum Op {
     Bool(bool),
     Int(i128),
+    Real(Rational),
     Tag(Type, usize),
     Var(Var),
     Apply(Symbol),
@@ -142,17 +150,18 @@ pub enum Op {
     /// Never inside an atom: [`Term::build`] lifts it out.
     Ite,
     Eq,
-    /// On integers.
+    /// On numbers of one type.
     Le,
     Lt,
-    /// `Div` and `Rem` are Euclidean, as in SMT-LIB and Lean.
+    /// On integers, `Div` and `Rem` are Euclidean, as in SMT-LIB and Lean.
     Arith(Arith),
+    ToReal,
     Quantifier(Quantifier, Vec<Var>),
 }
 
 impl Op {
-    /// The truth of `Eq`, `Le` or `Lt` on two integers.
-    pub fn compares(&self, a: i128, b: i128) -> bool {
+    /// The truth of `Eq`, `Le` or `Lt` on two numbers.
+    pub fn compares<N: Ord>(&self, a: N, b: N) -> bool {
         match self {
             Self::Le => a <= b,
             Self::Lt => a < b,
@@ -209,7 +218,9 @@ impl Term {
     /// Exactly this node, with no simplification.
     pub fn raw(op: Op, args: Vec<Term>) -> Self {
         let ty = match &op {
-            Op::Int(_) | Op::Arith(_) => Type::Int,
+            Op::Int(_) => Type::Int,
+            Op::Real(_) | Op::ToReal => Type::Real,
+            Op::Arith(_) => args[0].ty,
             Op::Tag(ty, _) => *ty,
             Op::Var(var) => var.ty,
             Op::Apply(symbol) => symbol.result,
@@ -336,7 +347,7 @@ impl Term {
     }
 
     pub fn is_nonlinear(&self) -> bool {
-        let is_variable = |term: &Term| !matches!(term.op, Op::Int(_));
+        let is_variable = |term: &Term| !matches!(term.op, Op::Int(_) | Op::Real(_));
         match self.op {
             Op::Arith(Arith::Mul) => self.args.iter().all(is_variable),
             Op::Arith(Arith::Div | Arith::Rem) => is_variable(&self.args[1]),
@@ -344,9 +355,9 @@ impl Term {
         }
     }
 
-    pub fn quantifies_integers(&self) -> bool {
+    pub fn quantifies_numbers(&self) -> bool {
         self.mentions(
-            |t| matches!(&t.op, Op::Quantifier(_, vars) if vars.iter().any(|v| v.ty == Type::Int)),
+            |t| matches!(&t.op, Op::Quantifier(_, vars) if vars.iter().any(|v| v.ty.is_number())),
         )
     }
 }

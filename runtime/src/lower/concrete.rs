@@ -42,7 +42,7 @@ impl System {
     /// Whether a finite structure gives every formula its true value.
     pub fn is_finitely_evaluable(&self) -> bool {
         self.symbols().all(|symbol| !symbol.params.contains(&Type::Int))
-            && self.formulas().iter().all(|formula| !formula.quantifies_integers())
+            && self.formulas().iter().all(|formula| !formula.quantifies_numbers())
     }
 
     /// The theories, and the state and the next one as far as they are given.

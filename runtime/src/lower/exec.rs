@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::symbolic::{Key, Symbolic};
 use super::{Definition, Layout};
-use crate::logic::{Signature, Symbol, Term, Var};
+use crate::logic::{Signature, Symbol, Term, Type, Var, throughout};
 
 /// A value that is larger gets a name, so that a run of branches cannot double it each time.
 const NAMING_SIZE: u32 = 100;
@@ -49,6 +49,8 @@ pub struct Executor<'a> {
     pub choices: Vec<(usize, Layout)>,
     /// An expression that grew too large. The results mean nothing then.
     pub oversized: Option<Span>,
+    /// A condition that could not be followed through a delay. The same goes for it.
+    pub erratic: Option<Span>,
     /// A group of specs and a measure. It then asserts that their calls lower it, and nothing else.
     pub descent: Option<(usize, Vec<Term>)>,
 }
@@ -70,6 +72,7 @@ impl<'a> Executor<'a> {
             definitions: Vec::new(),
             choices: Vec::new(),
             oversized: None,
+            erratic: None,
             descent: None,
         }
     }
@@ -121,6 +124,28 @@ impl<'a> Executor<'a> {
                 (Symbolic::Scalar(a), Symbolic::Scalar(b)) => arithmetic(*op, &a, &b, &left.ty),
                 _ => return Symbolic::Junk,
             },
+            Kind::Throughout { instant, until, body, .. } => {
+                let Symbolic::Scalar(until) = self.run(until) else { return Symbolic::Junk };
+                let var = Var::new("", signature.scalar(&instant.ty), None);
+                let key = Key { shape: Symbolic::Scalar(var.term()), vars: vec![var.clone()] };
+                let body = self.for_any(instant, &key, &Term::bool(true), |this| this.test(body));
+                throughout(&var, &until, &body).unwrap_or_else(|| {
+                    self.erratic = Some(expr.span);
+                    Term::bool(false)
+                })
+            }
+            Kind::Judge { test, state, on_panic } => {
+                let mut inner = Executor::new(signature, [(Local::STATE, self.run(state))]);
+                let (holds, safe) = (inner.test(&test.body), safety(&inner.events));
+                self.oversized = self.oversized.or(inner.oversized);
+                match on_panic {
+                    Some(truth) => safe.ite(&holds, &Term::bool(*truth)),
+                    None => {
+                        self.events.push(Event::Assert(self.since(0).implies(&safe)));
+                        holds
+                    }
+                }
+            }
             Kind::Contains(set, member) => {
                 signature.contains(&set.ty, &self.run(set), &self.run(member))
             }
@@ -149,6 +174,8 @@ impl<'a> Executor<'a> {
         match &*expr.kind {
             Kind::Const(value) => signature.constant(&expr.ty, value),
             Kind::Local(id) => self.local(*id),
+            // An integer becomes a real only when it meets one, so integer time needs none.
+            Kind::ToReal(number) => self.run(number),
             Kind::Construct(variant, fields) => {
                 let fields = fields.iter().map(|field| self.run(field)).collect();
                 expr.ty
@@ -394,7 +421,8 @@ pub fn safety(events: &[Event]) -> Term {
 
 /// Rust's division truncates, and the logic's is Euclidean. They agree unless `a` is negative.
 fn arithmetic(op: Arith, a: &Term, b: &Term, ty: &Ty) -> Term {
-    let direct = a.arith(op, b);
+    let direct =
+        a.widened(if op == Arith::Div && ty.is_real() { Type::Real } else { a.ty }).arith(op, b);
     if !matches!((op, ty), (Arith::Div | Arith::Rem, Ty::Int(int)) if int.is_signed()) {
         return direct;
     }

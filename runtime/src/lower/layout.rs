@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::symbolic::Symbolic;
 use super::types::columns;
-use crate::logic::{Op, Signature, Structure, Symbol, Term, Type, Var};
+use crate::logic::{Op, Signature, Structure, Symbol, Term, Type, Var, pack, unpack};
 
 #[derive(Clone)]
 pub struct Layout {
@@ -202,6 +202,8 @@ impl Reader<'_> {
         match (ty, symbolic) {
             (_, Symbolic::Scalar(term)) => match (ty, self.structure.eval(term, &mut self.env)) {
                 (Ty::Int(_), n) => Value::Int(n),
+                (_, packed) if term.ty == Type::Real => Value::Real(unpack(packed)),
+                (Ty::Clock, n) => Value::Real((n as i64).into()),
                 (Ty::Sort(_), n) => Value::Element(n as u32),
                 (Ty::Quorum(_), n) => Value::Quorum(self.signature.members(
                     self.structure,
@@ -262,6 +264,9 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn value(&mut self, ty: &Ty, symbolic: &Symbolic, value: &Value) {
         match (ty, symbolic) {
+            (Ty::Clock, Symbolic::Scalar(leaf)) if leaf.ty == Type::Int => {
+                self.leaf(leaf, value.as_real().to_integer().into());
+            }
             (_, Symbolic::Scalar(leaf)) => self.leaf(leaf, self.number(ty, value)),
             (Ty::Data(data), Symbolic::Data(tag, fields)) => {
                 let (variant, values) = value.as_data();
@@ -329,6 +334,7 @@ impl Writer<'_> {
             }
             (_, Value::Bool(truth)) => (*truth).into(),
             (_, Value::Element(index)) => (*index).into(),
+            (_, Value::Real(x)) => pack(*x),
             _ => value.as_int(),
         }
     }

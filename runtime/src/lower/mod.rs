@@ -6,14 +6,17 @@
 mod concrete;
 mod exec;
 mod fragment;
+mod grounding;
 mod layout;
 mod loops;
 mod specs;
+mod successors;
 mod symbolic;
 mod system;
 mod types;
 
 pub use fragment::SortGraph;
+pub use grounding::Grounding;
 pub use layout::Layout;
 pub use quorate_dsl::ir::NO_PANIC;
 pub use system::{Definition, Form, Goal, Requirement, Step, System};

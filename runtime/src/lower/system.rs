@@ -23,11 +23,13 @@ pub struct System {
     pub next: Layout,
     pub init: Step,
     pub actions: Vec<Step>,
+    /// If it is timed: a delay on its own, whether or not that is among the actions.
+    pub wait: Option<Step>,
     /// One for each of the model's properties, and then `no_panic`.
     pub goals: Vec<Goal>,
     /// What the types guarantee of a state. A proof that uses one of these has to prove it.
     pub well_formed: Vec<Term>,
-    /// What a variable of a lemma can range over: each carrier, and then the state's integer types.
+    /// What a variable of a lemma can range over: each carrier, and then the state's types of numbers.
     pub kinds: Vec<Ty>,
     /// What a lemma says, or that a spec with a measure does not panic.
     pub claim: Option<Claim>,
@@ -49,6 +51,8 @@ pub struct Step {
     pub keeps: FxHashMap<Symbol, Symbol>,
     /// That the step does not panic.
     pub safe: Term,
+    /// When consistency is checked: for each property, that the step's delay keeps it.
+    pub kept: Vec<Term>,
 }
 
 pub struct Definition {
@@ -122,6 +126,7 @@ impl Step {
 
 impl System {
     pub fn new(model: Model, options: &Options) -> Result<Self, Error> {
+        let model = model.with_time(options)?;
         refuse_too_many_shapes(&model)?;
         let mut signature = Signature::new(&model, &options.sizes);
         signature.add_theory(&model, crate::budget::effort(options))?;
@@ -130,12 +135,14 @@ impl System {
         let next = state
             .rename(&state.symbols().map(|symbol| (symbol.clone(), symbol.fresh_copy())).collect());
         let lowering = Lowering { signature: &signature, state: &state, next: &next };
-        let init = lowering.step(&model.init, true)?;
+        let init = lowering.step(&model.init, &[], true)?;
         let actions: Vec<_> = model
             .actions
             .iter()
-            .map(|action| lowering.step(&action.routine, false))
+            .map(|action| lowering.step(&action.routine, &action.kept, false))
             .try_collect()?;
+        let wait =
+            model.timing.wait.as_ref().map(|wait| lowering.step(wait, &[], false)).transpose()?;
 
         let steps = actions.iter().enumerate().map(|(index, action)| (action, Form::Call(index)));
         let mut panics = ([(&init, Form::Start)].into_iter().chain(steps))
@@ -161,7 +168,7 @@ impl System {
         let well_formed = signature.well_formed(&model.state, &state.value);
         let mut kinds = signature.carriers.iter().map(|carrier| carrier.ty.clone()).collect_vec();
         model.state.walk(&mut |ty| {
-            kinds.extend((matches!(ty, Ty::Int(_)) && !kinds.contains(ty)).then(|| ty.clone()))
+            kinds.extend((ty.is_number() && !kinds.contains(ty)).then(|| ty.clone()))
         });
         let mut system = Self {
             model,
@@ -170,6 +177,7 @@ impl System {
             next,
             init,
             actions,
+            wait,
             goals,
             well_formed,
             kinds,
@@ -293,10 +301,28 @@ impl System {
             || self.formulas().iter().any(|formula| formula.mentions(Term::is_nonlinear))
     }
 
-    pub fn has_integers(&self) -> bool {
-        self.symbols()
-            .any(|symbol| symbol.result == Type::Int || symbol.params.contains(&Type::Int))
-            || self.formulas().iter().any(|formula| formula.mentions(|term| term.ty == Type::Int))
+    /// Renames the next state to the present one.
+    pub fn present(&self) -> FxHashMap<Symbol, Symbol> {
+        self.next.symbols().cloned().zip(self.state.symbols().cloned()).collect()
+    }
+
+    /// Whether it has one instance only.
+    pub fn is_sized(&self) -> bool {
+        self.signature.carriers.iter().all(|carrier| carrier.elements.is_some())
+    }
+
+    pub fn has(&self, ty: Type) -> bool {
+        self.symbols().any(|symbol| symbol.result == ty || symbol.params.contains(&ty))
+            || self.formulas().iter().any(|formula| formula.mentions(|term| term.ty == ty))
+    }
+
+    /// Whether it has clocks or reals, which only the solvers and the engines over arithmetic handle.
+    pub fn is_continuous(&self) -> bool {
+        self.model.is_timed() || self.model.types().iter().any(Ty::is_real)
+    }
+
+    pub fn has_numbers(&self) -> bool {
+        self.has(Type::Int) || self.is_continuous()
     }
 }
 
@@ -313,11 +339,15 @@ impl Lowering<'_> {
         Executor::new(self.signature, states.into_iter().chain(locals))
     }
 
-    fn step(&self, routine: &Routine, is_init: bool) -> Result<Step, Error> {
+    fn step(&self, routine: &Routine, kept: &[Local], is_init: bool) -> Result<Step, Error> {
         let arguments = routine
             .params
             .iter()
-            .map(|p| Layout::new(self.signature, &p.ty, &p.name))
+            .map(|p| {
+                let name =
+                    p.chosen_variable().map_or(p.name.to_string(), |name| format!("new_{name}"));
+                Layout::new(self.signature, &p.ty, &name)
+            })
             .collect_vec();
         let mut executor = self
             .executor(routine.params.iter().zip(&arguments).map(|(p, a)| (p.id, a.value.clone())));
@@ -341,7 +371,7 @@ impl Lowering<'_> {
                 updates.push(Definition {
                     symbol: copies[symbol].clone(),
                     vars: leaf.free.clone(),
-                    value: value.clone(),
+                    value: value.widened(leaf.ty),
                 });
             }
         });
@@ -362,6 +392,7 @@ impl Lowering<'_> {
             arguments,
             guards: Term::all(conditions).operands(&Op::And).to_vec(),
             safe: safety(&executor.events),
+            kept: kept.iter().map(|local| executor.local(local.id).truth()).collect(),
             choices: executor.choices,
             definitions: executor.definitions,
             updates,
@@ -372,6 +403,12 @@ impl Lowering<'_> {
 }
 
 pub(super) fn refuse_oversized(executor: &Executor, routine: &Routine) -> Result<(), ModelError> {
+    if let Some(span) = executor.erratic {
+        let message = "this condition could fail in the middle of a delay and hold at its ends. That is \
+            followed only where clocks do not drift and are multiplied by constants alone: \
+            make it a conjunction of bounds, each under a condition without clocks";
+        return Err(ModelError { span, message: message.into() });
+    }
     let message = format!(
         "as a formula, `{}` has over {MAX_SIZE} parts. Each branch in a sum doubles it: keep a counter, or use a quantifier",
         routine.name

@@ -36,6 +36,8 @@ impl Signature {
         match ty {
             Ty::Bool | Ty::Never => Type::Bool,
             Ty::Int(_) => Type::Int,
+            Ty::Time => Type::Real,
+            Ty::Clock => self.clock,
             _ => Type::Carrier(self.carrier(ty)),
         }
     }
@@ -93,6 +95,7 @@ impl Signature {
         match (ty, value) {
             (_, Value::Bool(truth)) => Symbolic::Scalar(Term::bool(*truth)),
             (_, Value::Int(n)) => Symbolic::Scalar(Term::int(*n)),
+            (_, Value::Real(x)) => Symbolic::Scalar(Term::number(*x)),
             (Ty::Data(data), Value::Data(variant, values)) => {
                 let fields = data.variants[*variant].fields.iter().zip(&**values);
                 self.construct(
@@ -148,20 +151,21 @@ impl Signature {
                     let order = self.carriers[index].order.as_ref().expect("the sort is ordered");
                     order.apply([a.clone(), b.clone()])
                 }
-                Type::Int => a.below(b),
+                Type::Int | Type::Real => a.below(b),
                 _ => (!a.clone()).and(b),
             },
             _ => Term::bool(false),
         }
     }
 
-    /// What the type guarantees and logic does not: the ranges of integers, and the laws of rings.
+    /// What the type guarantees and logic does not: the ranges of numbers, and the laws of rings.
     pub(super) fn well_formed(&self, ty: &Ty, value: &Symbolic) -> Vec<Term> {
         self.of_leaves(ty, value, &|ty, leaf| match (ty, leaf) {
             (Ty::Int(int), Symbolic::Scalar(n)) => {
                 let low = int.min.map(|min| Term::int(min).at_most(n));
                 low.into_iter().chain(int.max.map(|max| n.at_most(&Term::int(max)))).collect()
             }
+            (Ty::Clock, Symbolic::Scalar(x)) => vec![Term::int(0).at_most(x)],
             (Ty::Ring(sort), _) => ring_laws(self.scalar(&Ty::Sort(*sort)), leaf),
             _ => Vec::new(),
         })

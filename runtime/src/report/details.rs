@@ -2,10 +2,9 @@
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Stop, Ty};
-use quorate_dsl::registry::Protocol;
 
 use super::values::{call, changes, setting};
-use super::{explain, replay};
+use super::{Origin, explain, replay, values};
 use crate::audit::Breach;
 use crate::decide::{Decision, Doubt, Outcome};
 use crate::engine::{Cti, Impasse};
@@ -17,7 +16,7 @@ use crate::trace::Trace;
 
 const ADD_A_HELPER: &str = "help: state what else is true of every reachable state as an `#[invariant(helper)]`, which may use `exists`";
 
-pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outcome) -> String {
+pub fn of(origin: &Origin, decision: &Decision, goal: &Goal, outcome: &Outcome) -> String {
     let (system, name) = (decision.system, goal.name);
     let (is_sought, verb) =
         if system.model.seeks(name) { (true, "reaches") } else { (false, "violates") };
@@ -34,7 +33,7 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
                 .collect();
         }
         Outcome::NoUniversalInvariant(_) if is_sought => &Doubt::BeyondClauses,
-        Outcome::Violated(violated) => return violation(protocol, system, violated.breach()),
+        Outcome::Violated(violated) => return violation(origin, system, violated.breach()),
         Outcome::NoUniversalInvariant(chain) => return abstract_run(system, name, chain),
         Outcome::Bounded(depth) => {
             return format!("no run of up to {depth} steps {verb} `{name}`, which is not a proof");
@@ -43,7 +42,7 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
     };
     let account = match doubt {
         Doubt::NotInductive(cti) => {
-            format!("it is not inductive{}{ADD_A_HELPER}", induction(protocol, system, name, cti))
+            format!("it is not inductive{}{ADD_A_HELPER}", induction(origin, system, name, cti))
         }
         Doubt::BeyondClauses => format!(
             "no short run {verb} it, and the clauses that the search can state do not settle it\n{ADD_A_HELPER}"
@@ -63,14 +62,14 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
             let obstacle = obstacle
                 .iter()
                 .map(|cti| {
-                    format!("\nThis step is in the way{}", induction(protocol, system, name, cti))
+                    format!("\nThis step is in the way{}", induction(origin, system, name, cti))
                 })
                 .join("");
             let option = match why {
                 Stopped::Solver(_) => "effort",
                 Stopped::Frames(_) => "frames",
                 Stopped::Fuel(_) | Stopped::Clock(_) | Stopped::Cancelled => "fuel",
-                Stopped::Language => "",
+                Stopped::Language | Stopped::Declined(_) => "",
             };
             let option =
                 if option.is_empty() { String::new() } else { format!(", or raise `{option}`") };
@@ -80,21 +79,23 @@ pub fn of(protocol: &Protocol, decision: &Decision, goal: &Goal, outcome: &Outco
     let may_overflow = name == NO_PANIC
         && system.model.state.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_some()));
     let advice = "\nhelp: a counter of fixed width overflows after a long enough run. If it stands for a number without bound, make it a `Nat`";
+    if system.model.is_imported() {
+        let account = account.replace(
+            ADD_A_HELPER,
+            "help: add what else is true of every reachable state as a further property",
+        );
+        return format!("`{name}` is unknown: {account}");
+    }
     format!("`{name}` is unknown: {account}{}", if may_overflow { advice } else { "" })
 }
 
-pub fn of_function(
-    protocol: &Protocol,
-    system: &System,
-    property: &str,
-    outcome: &Outcome,
-) -> String {
+pub fn of_function(origin: &Origin, system: &System, property: &str, outcome: &Outcome) -> String {
     match outcome {
         Outcome::Unknown(Doubt::Open(why)) => format!("`{property}` is unknown: {why}"),
         Outcome::Violated(violated) => {
             let (Trace { instance, start, .. }, routine) =
                 (&violated.breach().trace, &system.model.init);
-            let cause = explain::falsehood_at(routine, instance, &[], start, protocol.package_dir);
+            let cause = explain::falsehood_at(routine, instance, &[], start, origin.package_dir);
             format!(
                 "`{property}` is violated by {}{}\n\n{cause}",
                 call(routine, start),
@@ -151,43 +152,25 @@ pub fn helpers(clauses: &[String]) -> String {
     (1..).zip(clauses).map(helper).collect()
 }
 
-fn violation(protocol: &Protocol, system: &System, breach: &Breach) -> String {
+fn violation(origin: &Origin, system: &System, breach: &Breach) -> String {
     let (model, Breach { goal, trace, states, .. }) = (&system.model, breach);
-    let actions = trace.calls.iter().map(|c| call(&model.actions[c.action].routine, &c.arguments));
-    let step = |(number, call): (usize, String)| {
-        let before = number.checked_sub(1).map(|previous| &states[previous]);
-        format!(
-            "  {number:>3}  {call}\n{}",
-            states
-                .get(number)
-                .map(|after| changes(&model.state, before, after))
-                .unwrap_or_default()
-        )
-    };
-    let run: String = [call(&model.init, &trace.start)]
-        .into_iter()
-        .chain(actions)
-        .enumerate()
-        .map(step)
-        .collect();
+    let run = values::run(&trace.run(model), &model.state);
     let cause = match (&breach.panic, breach.property.map(|index| &model.properties[index])) {
-        (Some(stop), _) => explain::panic(stop, protocol.package_dir),
+        (Some(stop), _) => explain::panic(stop, origin.package_dir),
         (None, property) => (property
             .and_then(|property| Some((property, property.tail(states)?))))
         .map(|(property, last)| {
-            explain::falsehood(property, &trace.instance, last, protocol.package_dir)
+            explain::falsehood(property, &trace.instance, last, origin.package_dir)
         })
         .unwrap_or_default(),
     };
-    let when = match trace.calls.len() {
-        0 => "at the start".into(),
-        1 => "in 1 step".into(),
-        steps => format!("in {steps} steps"),
-    };
+    let when = values::when(trace.calls.len());
     if model.seeks(goal) {
         return format!("`{goal}` is reached {when}{}\n\n{run}", setting(&trace.instance));
+    } else if model.is_imported() {
+        return format!("`{goal}` is violated {when}\n\n{run}\n{cause}");
     }
-    let constants = protocol.overrides.iter().map(|setting| format!(", with {setting}")).join("");
+    let constants = origin.overrides.iter().map(|setting| format!(", with {setting}")).join("");
     format!(
         "`{goal}` is violated {when}{}\n\n{run}\n{cause}\nTo replay it, paste this into the protocol's module{constants}:\n\n{}",
         setting(&trace.instance),
@@ -196,12 +179,12 @@ fn violation(protocol: &Protocol, system: &System, breach: &Breach) -> String {
 }
 
 fn induction(
-    protocol: &Protocol,
+    origin: &Origin,
     system: &System,
     goal: &str,
     Cti { instance, state, call: step }: &Cti,
 ) -> String {
-    let (model, package) = (&system.model, protocol.package_dir);
+    let (model, package) = (&system.model, origin.package_dir);
     let action = &model.actions[step.action];
     let consequence = match action.step(instance, state, &step.arguments) {
         Ok(next) => {

@@ -5,7 +5,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use itertools::Itertools;
 use quorate_dsl::ir::{
-    Expr, Instance, Kind, Machine, Property, Quantifier, Routine, Span, Stop, Ty, Value,
+    Expr, Instance, Kind, Machine, Property, Quantifier, Routine, Span, Stop, Value,
 };
 
 use super::values::{Style, show};
@@ -103,9 +103,9 @@ impl Culprit<'_> {
                 body
             }
             Kind::Compare(_, a, b)
-                if [a, b].iter().any(|side| {
-                    !matches!(*side.kind, Kind::Local(_)) || matches!(side.ty, Ty::Int(_))
-                }) =>
+                if [a, b]
+                    .iter()
+                    .any(|side| !matches!(*side.kind, Kind::Local(_)) || side.ty.is_number()) =>
             {
                 let [a, b] = [a, b].map(|side| {
                     self.machine.eval(side).map(|value| show(&side.ty, &value, Style::Plain))

@@ -1,8 +1,10 @@
 //! What a check found, for programs and for people.
 
+mod consistency;
 mod details;
 mod explain;
 mod replay;
+mod time;
 mod values;
 
 use std::fmt;
@@ -10,23 +12,45 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Model, Property};
+use quorate_dsl::ir::{Model, Property, Run};
 use quorate_dsl::options::{Options, Verdict};
 use quorate_dsl::registry::Protocol;
 use serde_json::json;
 
 use crate::certify::{Certificate, Certification, ProofGoal};
+use crate::consistency::Inconsistency;
 use crate::decide::{Decision, Outcome};
 use crate::function::Ruling;
 use crate::lean::Statement;
 use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
 use crate::stored::Stored;
+use crate::trace::Trace;
+
+/// Where a model comes from.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub name: String,
+    /// The constants that a `#[check]` overrides.
+    pub overrides: &'static [&'static str],
+    /// The folder that its source files are in or above.
+    pub package_dir: &'static str,
+}
+
+impl Origin {
+    pub fn of(protocol: &Protocol) -> Self {
+        Self {
+            name: protocol.name(),
+            overrides: protocol.overrides,
+            package_dir: protocol.package_dir,
+        }
+    }
+}
 
 /// The result of a [`Check`](crate::Check). It displays as the text that a test prints.
 #[derive(Debug)]
 pub struct Report {
-    protocol: &'static Protocol,
+    origin: Origin,
     /// One for each property in the order written, and then `no_panic`.
     pub findings: Vec<Finding>,
     /// The inferred clauses, as Rust expressions.
@@ -53,6 +77,7 @@ pub struct Report {
     pub certificate_time: Duration,
     pub(crate) stored: Stored,
     pub(crate) source: &'static str,
+    is_imported: bool,
 }
 
 /// The verdict on one property.
@@ -73,6 +98,11 @@ pub struct Finding {
     pub lean_file: Option<PathBuf>,
     /// The number of actions in the run that violates it, or that reaches it.
     pub steps: Option<usize>,
+    /// That run.
+    #[doc(hidden)]
+    pub run: Option<Run>,
+    /// If real-time consistency is violated: how.
+    pub inconsistency: Option<Inconsistency>,
     /// The run, the counterexample, or why the search stopped.
     pub details: String,
     voucher: String,
@@ -81,9 +111,9 @@ pub struct Finding {
 }
 
 impl Report {
-    pub(crate) fn new(protocol: &'static Protocol) -> Self {
+    pub(crate) fn new(origin: Origin) -> Self {
         Self {
-            protocol,
+            origin,
             findings: Vec::new(),
             invariant: Vec::new(),
             problems: Vec::new(),
@@ -98,6 +128,7 @@ impl Report {
             certificate_time: Duration::ZERO,
             stored: Stored::default(),
             source: "",
+            is_imported: false,
         }
     }
 
@@ -127,7 +158,7 @@ impl Report {
             let remarks = [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; ");
             format!("{names} {verdict} ({remarks})").trim_end_matches(" ()").to_owned()
         });
-        format!("{}: {}", self.protocol.name(), parts.chain(self.caveats.clone()).join("; "))
+        format!("{}: {}", self.origin.name, parts.chain(self.caveats.clone()).join("; "))
     }
 
     pub(crate) fn add(
@@ -144,20 +175,23 @@ impl Report {
             self.take_note(&certification);
             let (verdict, property) =
                 (decision.verdict(goal, outcome), decision.system.model.properties.get(index));
+            let trace = if let Outcome::Violated(violated) = outcome {
+                Some(&violated.breach().trace)
+            } else {
+                None
+            };
             self.findings.extend(is_reported(index).then(|| Finding {
                 property: goal.name,
                 verdict,
                 expected: expectation(property, options, verdict),
                 scope: self.scope(decision, outcome),
-                voucher: voucher(verdict, outcome, &certification),
+                voucher: voucher(&decision.system.model, verdict, outcome, &certification),
                 certificate: certification.status,
                 lean_file: certification.file,
-                steps: if let Outcome::Violated(violated) = outcome {
-                    Some(violated.breach().trace.calls.len())
-                } else {
-                    None
-                },
-                details: details::of(self.protocol, decision, goal, outcome),
+                steps: trace.map(|trace| trace.calls.len()),
+                run: trace.map(|trace| trace.run(&decision.system.model)),
+                inconsistency: None,
+                details: details::of(&self.origin, decision, goal, outcome),
                 notable: !goal.requirements.is_empty()
                     && property.is_none_or(|property| !property.helper),
             }));
@@ -181,6 +215,23 @@ impl Report {
         self.search_time += decision.search_time;
         self.audit_time += decision.audit_time;
         self.stored.add(decision);
+    }
+
+    /// In a file, a location may well be meant as the end.
+    pub(crate) fn add_timelock(&mut self, model: &Model, trace: &Trace) {
+        let account = format!(
+            "time stands still after this run{}, and no action is enabled:\n\n{}",
+            values::setting(&trace.instance),
+            values::run(&trace.run(model), &model.state)
+        );
+        if model.is_imported() {
+            self.caveats.push("a timelock is reachable".into());
+            self.notes.push(account);
+        } else {
+            self.problems.push(format!(
+                "{account}\nhelp: add an action for that state, or weaken what stops time there"
+            ));
+        }
     }
 
     fn take_note(&mut self, certification: &Certification) {
@@ -220,11 +271,13 @@ impl Report {
                 verdict,
                 scope,
                 expected: expected.map_or(Verdict::Proved, |(verdict, _)| *verdict),
-                voucher: voucher(verdict, &outcome, &certification),
+                voucher: voucher(&system.model, verdict, &outcome, &certification),
                 certificate: certification.status,
                 lean_file: certification.file.filter(|_| verdict != Verdict::Unknown),
                 steps: None,
-                details: details::of_function(self.protocol, system, property, &outcome),
+                run: None,
+                inconsistency: None,
+                details: details::of_function(&self.origin, system, property, &outcome),
                 notable: true,
             });
         }
@@ -233,7 +286,8 @@ impl Report {
     }
 
     pub(crate) fn finish(&mut self, model: &Model, observer: &Observer) {
-        self.source = model.init.span.file;
+        (self.source, self.is_imported) = (model.init.span.file, model.is_imported());
+        self.notes.extend(observer.take_remarks());
         for list in [&mut self.invariant, &mut self.caveats, &mut self.notes, &mut self.problems] {
             *list = list.drain(..).unique().collect();
         }
@@ -251,7 +305,7 @@ impl Report {
         self.findings.sort_by_key(|finding| {
             (
                 finding.property == NO_PANIC,
-                position(finding.property),
+                position(finding.property).unwrap_or(usize::MAX),
                 rank(finding),
                 !finding.notable,
             )
@@ -259,32 +313,33 @@ impl Report {
         self.findings.dedup_by_key(|finding| finding.property);
         for finding in &self.findings {
             observer.event("verdict", || {
-                json!({
+                let mut event = json!({
                     "property": finding.property,
                     "verdict": finding.verdict.to_string(),
                     "scope": finding.scope,
                     "certificate": finding.certificate.to_string(),
                     "lean_file": finding.lean_file,
                     "search_cpu_seconds": self.search_time.as_secs_f64(),
-                })
+                });
+                if let Some(kind) = finding.inconsistency {
+                    event["inconsistency"] = kind.to_string().into();
+                }
+                event
             });
         }
     }
 
     fn scope(&self, decision: &Decision, outcome: &Outcome) -> String {
-        let (fixed, sorts) = (&decision.options.sizes, decision.system.model.sorts());
+        let (fixed, model) = (&decision.options.sizes, &decision.system.model);
         let mut parts = match outcome {
             Outcome::Violated(violated) => values::sizes(&violated.breach().trace.instance),
             Outcome::Explored => {
                 fixed.iter().map(|(sort, size)| format!("{sort} = {size}")).collect()
             }
-            _ if fixed.is_empty() => vec!["all sizes".into()],
-            _ => {
-                let others = (fixed.len() < sorts.len()).then(|| "other sorts of all sizes".into());
-                fixed.iter().map(|(sort, size)| format!("{sort} = {size}")).chain(others).collect()
-            }
+            _ => sizes(model, fixed),
         };
-        parts.extend(self.protocol.overrides.iter().map(ToString::to_string));
+        parts.extend(self.origin.overrides.iter().map(ToString::to_string));
+        parts.extend(time::scope(model, !matches!(outcome, Outcome::Violated(_))));
         parts.extend(provisos(decision.system).filter(|_| matches!(outcome, Outcome::Proved)));
         parts.extend(values::pins(&decision.options.pins));
         if let (Outcome::Explored | Outcome::Exhausted(_), Some(exploration)) =
@@ -302,6 +357,19 @@ impl Report {
         }
         parts.join(", ")
     }
+}
+
+/// The sizes that a proof covers.
+fn sizes(model: &Model, fixed: &[(String, u32)]) -> Vec<String> {
+    let rest = match fixed.len() {
+        0 => (!model.is_imported()).then_some("all sizes"),
+        count => (count < model.sorts().len()).then_some("other sorts of all sizes"),
+    };
+    fixed
+        .iter()
+        .map(|(sort, size)| format!("{sort} = {size}"))
+        .chain(rest.map(Into::into))
+        .collect()
 }
 
 /// An `expect` that names no property is about the invariants that the user wrote, less the helpers.
@@ -323,7 +391,12 @@ fn provisos(system: &System) -> impl Iterator<Item = String> {
     doubtful.map(|function| format!("wherever `{}` terminates", function.symbol.name))
 }
 
+fn replayed(model: &Model) -> &'static str {
+    if model.is_imported() { "replayed on the evaluator" } else { "replayed on the compiled Rust" }
+}
+
 fn voucher(
+    model: &Model,
     verdict: Verdict,
     outcome: &Outcome,
     Certification { status, reason, .. }: &Certification,
@@ -332,7 +405,7 @@ fn voucher(
         _ if *status == Certificate::Checked => "checked by Lean's kernel".into(),
         _ if verdict == Verdict::Unknown => String::new(),
         Outcome::Proved => format!("only the solver vouches for it: {reason}"),
-        Outcome::Violated(_) => format!("replayed on the compiled Rust, but not in Lean: {reason}"),
+        Outcome::Violated(_) => format!("{}, but not in Lean: {reason}", replayed(model)),
         Outcome::Exhausted(_) | Outcome::NoUniversalInvariant(_) => {
             "only the engine vouches for it".into()
         }
@@ -363,7 +436,12 @@ impl fmt::Display for Report {
                 )?;
             }
         }
-        if !self.invariant.is_empty() {
+        if self.is_imported && !self.invariant.is_empty() {
+            writeln!(f, "\nThe inferred invariant:\n")?;
+            self.invariant
+                .iter()
+                .try_for_each(|clause| writeln!(f, "    {}", clause.replace("self.", "")))?;
+        } else if !self.invariant.is_empty() {
             write!(
                 f,
                 "\nThe inferred invariant, which can be pasted into the protocol:\n{}",

@@ -1,11 +1,25 @@
 //! A violation as a Rust test.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Model, PropertyKind, Routine, Ty, Value};
+use quorate_dsl::ir::{Action, Local, Model, PASS_TIME, PropertyKind, Routine, Ty, Value, Waiting};
 
 use super::values::{Style, show};
 use crate::audit::Breach;
 use crate::clause::identifier;
+use crate::trace::Call;
+
+fn pass_time(params: &[Local], arguments: &[Value]) -> String {
+    let delay = show(&Ty::Time, &arguments[0], Style::Rust);
+    let mut gains = params
+        .iter()
+        .zip(arguments)
+        .skip(1)
+        .map(|(gain, value)| format!("&{}", show(&gain.ty, value, Style::Rust)));
+    match arguments.len() {
+        1 => format!("state.pass_time({delay});"),
+        _ => format!("state.pass_time_drifting({delay}, &[{}]);", gains.join(", ")),
+    }
+}
 
 /// A test that fails for as long as the run breaks the property.
 pub fn test(model: &Model, Breach { goal, trace, property, .. }: &Breach) -> String {
@@ -17,7 +31,12 @@ pub fn test(model: &Model, Breach { goal, trace, property, .. }: &Breach) -> Str
         format!("Quorum::family([{}])", quorums.format(", "))
     });
     let call = |routine: &Routine, arguments: &[Value]| {
-        let typed = routine.params.iter().zip(&routine.borrowed).zip(arguments);
+        let typed = routine
+            .params
+            .iter()
+            .zip(&routine.borrowed)
+            .skip(routine.params.len() - arguments.len())
+            .zip(arguments);
         let mut arguments = typed.map(|((param, &borrowed), value)| {
             "&".repeat(borrowed.into()) + &show(&param.ty, value, Style::Rust)
         });
@@ -28,15 +47,29 @@ pub fn test(model: &Model, Breach { goal, trace, property, .. }: &Breach) -> Str
     let binding = if trace.calls.is_empty() { "let" } else { "let mut" };
     let mut lines =
         vec![format!("{binding} state = {}::{};", model.state, call(&model.init, &trace.start))];
-    lines.extend(
-        trace
-            .calls
+    let mut last_step = lines.len();
+    for Call { action, arguments } in &trace.calls {
+        let Action { routine, waiting, .. } = &model.actions[*action];
+        let count = model
+            .timing
+            .wait
             .iter()
-            .map(|c| format!("state.{};", call(&model.actions[c.action].routine, &c.arguments))),
-    );
+            .filter(|_| *waiting != Waiting::Never)
+            .map(|wait| wait.params.len())
+            .sum();
+        let own = (routine.name != PASS_TIME || count == 0)
+            .then(|| format!("state.{};", call(routine, &arguments[count..])));
+        let delay = (count > 0).then(|| pass_time(&routine.params, &arguments[..count]));
+        last_step = lines.len();
+        lines.extend(
+            if *waiting == Waiting::After { [own, delay] } else { [delay, own] }
+                .into_iter()
+                .flatten(),
+        );
+    }
     match property.map(|property| identifier(property.routine.name)) {
         Some(name) if is_step => {
-            lines.insert(lines.len() - 1, "let before = state.clone();".into());
+            lines.insert(last_step, "let before = state.clone();".into());
             lines.push(format!("assert!(before.{name}(&state));"));
         }
         Some(name) => lines.push(format!("assert!(state.{name}());")),

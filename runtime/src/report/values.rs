@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{DataKind, Instance, Routine, Sort, Ty, Value};
+use quorate_dsl::ir::{DataKind, Instance, Local, Routine, Run, RunStep, Sort, Ty, Value};
 use quorate_dsl::options::Pins;
 
 /// For a reader, or as a Rust expression.
@@ -55,6 +55,10 @@ pub fn show(ty: &Ty, value: &Value, style: Style) -> String {
                 &fields.map(|(field, value)| show(&field.ty, value, style)).collect_vec(),
             )
         }
+        (_, Value::Real(x)) if style == Style::Plain => x.to_string(),
+        (Ty::Clock, _) => format!("Clock::at({})", show(&Ty::Time, value, style)),
+        (_, Value::Real(x)) if x.is_integer() => format!("Time::units({x})"),
+        (_, Value::Real(x)) => format!("Time::ratio({}, {})", x.numer(), x.denom()),
         (_, Value::Bool(truth)) => truth.to_string(),
         _ => value.as_int().to_string(),
     }
@@ -88,10 +92,44 @@ fn families(families: &BTreeMap<Sort, Vec<u64>>) -> impl Iterator<Item = String>
 }
 
 pub fn call(routine: &Routine, arguments: &[Value]) -> String {
-    let argument = |(param, value): (&quorate_dsl::ir::Local, _)| {
-        format!("{}: {}", param.name, show(&param.ty, value, Style::Plain))
+    call_of(routine.name, routine.params.iter().zip(arguments))
+}
+
+/// The next values of a file's variables are left to the state that follows.
+fn call_of<'a>(name: &str, arguments: impl Iterator<Item = (&'a Local, &'a Value)>) -> String {
+    let shown = arguments.filter(|(param, _)| param.chosen_variable().is_none());
+    format!(
+        "{name}({})",
+        shown
+            .map(|(param, value)| format!(
+                "{}: {}",
+                param.name,
+                show(&param.ty, value, Style::Plain)
+            ))
+            .format(", ")
+    )
+}
+
+/// Each call, with what it changes.
+pub fn run(run: &Run, state: &Ty) -> String {
+    let step = |(number, step): (usize, &RunStep)| {
+        let before = number.checked_sub(1).and_then(|previous| run.steps[previous].state.as_ref());
+        let changed =
+            step.state.as_ref().map(|after| changes(state, before, after)).unwrap_or_default();
+        format!(
+            "  {number:>3}  {}\n{changed}",
+            call_of(step.name, step.arguments.iter().map(|(param, value)| (param, value)))
+        )
     };
-    format!("{}({})", routine.name, routine.params.iter().zip(arguments).map(argument).format(", "))
+    run.steps.iter().enumerate().map(step).collect()
+}
+
+pub fn when(steps: usize) -> String {
+    match steps {
+        0 => "at the start".into(),
+        1 => "in 1 step".into(),
+        steps => format!("in {steps} steps"),
+    }
 }
 
 /// A line for each part of `new` that differs from `old`, or for every part if there is no `old`.
@@ -124,7 +162,7 @@ fn describe(path: &str, ty: &Ty, old: Option<&Value>, new: &Value, lines: &mut V
         {
             for (k, value) in new.as_map() {
                 let path = format!("{path}[{}]", show(key, k, Style::Plain));
-                describe(&path, entry, old.map(|old| &old.as_map()[k]), value, lines);
+                describe(&path, entry, old.and_then(|old| old.as_map().get(k)), value, lines);
             }
         }
         (Ty::Set(element), Some(old)) => {

@@ -65,7 +65,7 @@ impl<'a> Samples<'a> {
             goals,
             budget,
             walker: Walker::new(system, goals),
-            has_integers: system.has_integers(),
+            has_integers: system.has_numbers(),
             rng: Rng::with_seed(2),
             walks: 0,
             atoms: Vec::new(),

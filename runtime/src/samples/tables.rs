@@ -140,6 +140,7 @@ impl Tables {
             Type::Tag { variants, .. } => variants as u32,
             Type::Int => self.window.size(),
             Type::Bool => 1,
+            Type::Real => unreachable!("a model with reals is not sampled"),
         }
     }
 

@@ -145,7 +145,7 @@ impl Finite {
             Type::Carrier(index) => self.present[index].clone(),
             Type::Tag { variants, .. } => vec![self.sat.constant(true); variants],
             Type::Int => vec![self.sat.constant(true); self.window.size() as usize],
-            Type::Bool => unreachable!("a truth is a literal"),
+            Type::Bool | Type::Real => unreachable!("a truth is a literal, and reals go to Z3"),
         }
     }
 

@@ -3,12 +3,14 @@
 mod finite;
 mod oracle;
 mod sat;
+mod smtlib;
 mod values;
 mod z3;
 
 pub use finite::Finite;
 pub use oracle::{Oracle, Rigour};
 pub use sat::{Lit, Sat};
+pub use smtlib::{Interpolants, Smt, eliminate, is_available};
 pub use z3::{Z3, check_version, isolated};
 
 use crate::logic::{Structure, Symbol, Term};
@@ -26,6 +28,8 @@ pub enum Stopped {
     Clock(u64),
     #[error("no lemma that it can state rules out a counterexample to induction")]
     Language,
+    #[error("{0}")]
+    Declined(String),
     #[error("it was cancelled")]
     Cancelled,
 }

@@ -52,7 +52,7 @@ impl<'a> Oracle<'a> {
         let signature = system.signature.clone();
         let bounds: Vec<_> =
             signature.carriers.iter().map(|c| c.fixed_size().unwrap_or(FIRST_BOUND)).collect();
-        let (has_integers, window) = (system.has_integers(), Window::new(&system.model));
+        let (has_integers, window) = (system.has_numbers(), Window::new(&system.model));
         let fits = !has_integers && bounds.iter().all(|&bound| bound <= LAST_BOUND);
         let small = fits.then(|| Finite::new(&signature, &bounds, window, budget.conflicts()));
         let large = Z3::new(&signature, budget.effort);

@@ -10,13 +10,13 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use quorate_dsl::ir::{Arith, Quantifier};
 use rustc_hash::FxHashMap;
-use z3::ast::{self, Ast, Bool, Dynamic, Int};
+use z3::ast::{self, Ast, Bool, Dynamic, Int, Real};
 use z3::{Config, Context, FuncDecl, Model, Params, SatResult, Solver, Sort, StatisticsValue};
 
 use super::{Answer, Limits, Session, Stopped};
 use crate::Error;
 use crate::budget::WORK_PER_RESOURCE;
-use crate::logic::{Op, Signature, Structure, Symbol, Term, Theory, Type, Var};
+use crate::logic::{Op, Signature, Structure, Symbol, Term, Theory, Type, Var, pack};
 
 /// Only a backstop: the budget is counted in resource units.
 const TIMEOUT_MILLISECONDS: u32 = 60_000;
@@ -89,18 +89,10 @@ impl Z3 {
         }
     }
 
-    /// The value of an integer term in the last model.
-    pub fn integer(&mut self, term: &Term) -> Option<i128> {
+    /// The value of a number or a formula in the last model.
+    pub fn value(&mut self, term: &Term) -> Option<i128> {
         let term = self.translate(term);
-        self.model.as_ref()?.0.eval(&term, true)?.as_int()?.as_i128()
-    }
-
-    fn value(&mut self, term: &Term) -> Option<i128> {
-        if term.ty == Type::Int {
-            return self.integer(term);
-        }
-        let formula = self.formula(term);
-        self.model.as_ref()?.0.eval(&formula, true)?.as_bool().map(i128::from)
+        scalar(&self.model.as_ref()?.0.eval(&term, true)?)
     }
 
     /// With these facts in place of those that the theory would supply.
@@ -141,6 +133,7 @@ impl Z3 {
         match ty {
             Type::Bool => Sort::bool(),
             Type::Int => Sort::int(),
+            Type::Real => Sort::real(),
             Type::Carrier(index) => self.carriers[index].clone(),
             Type::Tag { index, .. } => self.enums[index].0.clone(),
         }
@@ -169,6 +162,8 @@ impl Z3 {
         let args = term.args.iter().map(|arg| self.translate(arg)).collect_vec();
         let bool = |i: usize| args[i].as_bool().expect("it is a formula");
         let int = |i: usize| args[i].as_int().expect("it is an integer");
+        let real = |i: usize| args[i].as_real().expect("it is a real");
+        let on_reals = term.args.first().is_some_and(|arg| arg.ty == Type::Real);
         let bools = || (0..args.len()).map(bool).collect_vec();
         let result: Dynamic = match &term.op {
             Op::Bool(truth) => Bool::from_bool(*truth).into(),
@@ -184,6 +179,14 @@ impl Z3 {
             Op::Implies => bool(0).implies(bool(1)).into(),
             Op::Iff | Op::Eq => args[0].eq(&args[1]).into(),
             Op::Ite => bool(0).ite(&args[1], &args[2]),
+            Op::Real(x) => Real::from_rational(*x.numer(), *x.denom()).into(),
+            Op::ToReal => int(0).to_real().into(),
+            Op::Le if on_reals => real(0).le(real(1)).into(),
+            Op::Lt if on_reals => real(0).lt(real(1)).into(),
+            Op::Arith(Arith::Add) if on_reals => (real(0) + real(1)).into(),
+            Op::Arith(Arith::Sub) if on_reals => (real(0) - real(1)).into(),
+            Op::Arith(Arith::Mul) if on_reals => (real(0) * real(1)).into(),
+            Op::Arith(_) if on_reals => real(0).div(real(1)).into(),
             Op::Le => int(0).le(int(1)).into(),
             Op::Lt => int(0).lt(int(1)).into(),
             Op::Arith(Arith::Add) => (int(0) + int(1)).into(),
@@ -298,6 +301,12 @@ impl Z3 {
     }
 }
 
+fn scalar(value: &Dynamic) -> Option<i128> {
+    let fraction = || value.as_real()?.as_rational().map(|x| pack(x.into()));
+    let truth = || value.as_bool()?.as_bool().map(i128::from);
+    value.as_int().and_then(|n| n.as_i128()).or_else(truth).or_else(fraction)
+}
+
 #[allow(unsafe_code, reason = "the safe bindings do not expose the error code")]
 fn no_error() -> Result<(), Stopped> {
     let context = Context::thread_local();
@@ -364,10 +373,8 @@ impl Session for Z3 {
                     all.iter().position(|value| *value == entry).map(|i| i as i128)
                 };
                 let value = match symbol.result {
-                    Type::Bool => entry.as_bool().and_then(|truth| truth.as_bool()).map(i128::from),
-                    Type::Int => {
-                        entry.as_int().and_then(|n| n.as_i128()).inspect(|&n| integers.extend([n]))
-                    }
+                    Type::Bool | Type::Real => scalar(&entry),
+                    Type::Int => scalar(&entry).inspect(|&n| integers.extend([n])),
                     // What nothing constrains may get a new element, and any other does as well.
                     Type::Carrier(carrier) => position(&universes[carrier]).or(Some(0)),
                     tag => position(&self.variants(tag)),

@@ -190,22 +190,22 @@ impl<'a> Ground<'a> {
             );
         }
         let mut integers = FxHashMap::default();
-        if terms.iter().any(|term| term.ty == Type::Int) {
+        if terms.iter().any(|term| term.ty.is_number()) {
             let solver = arithmetic.get_or_insert_with(|| {
                 Z3::new(&Arc::new(self.signature.without_theories()), self.effort)
             });
             if let Some(lemma) = arithmetic_conflict(solver, &ground)? {
                 return Some(self.add(lemma, 0));
             }
-            for term in terms.iter().filter(|term| term.ty == Type::Int) {
-                integers.insert(term.clone(), solver.integer(term)?);
+            for term in terms.iter().filter(|term| term.ty.is_number()) {
+                integers.insert(term.clone(), solver.value(term)?);
             }
         }
         let interpretation =
             Interpretation::new(&terms, &closure, &integers, &ground, &self.generations);
         if let Some(ty) = quantified.iter().find_map(|(atom, _)| interpretation.empty_type(atom)) {
             let term = match ty {
-                Type::Int => Term::int(0),
+                Type::Int | Type::Real => Term::int(0).widened(ty),
                 _ => self.witness(vec![Symbol::new("", vec![], ty)], None).remove(0),
             };
             self.register(term, 0);
@@ -330,6 +330,7 @@ fn arithmetic_conflict(solver: &mut Z3, literals: &[(Term, bool)]) -> Option<Opt
     }
     let formula = implication(core.into_iter(), Term::bool(false));
     let is_beyond_omega = |term: &Term| match (&term.op, &term.args[..]) {
+        _ if term.ty == Type::Real => true,
         (Op::Apply(_), args) => term.ty == Type::Bool || args.iter().any(|arg| arg.ty == Type::Int),
         (Op::Eq, [a, _]) => a.ty != Type::Int,
         (Op::Arith(Arith::Mul), sides) => sides.iter().all(|side| !matches!(side.op, Op::Int(_))),

@@ -5,7 +5,7 @@ use quorate_dsl::ir::Quantifier;
 use rustc_hash::FxHashMap;
 
 use super::congruence::Closure;
-use crate::logic::{Op, Symbol, Term, Tuple, Type, Var, compute};
+use crate::logic::{Op, Symbol, Term, Tuple, Type, Var, calculate, compare};
 
 const INSTANCES_PER_ROUND: usize = 6;
 
@@ -147,7 +147,8 @@ impl<'a> Interpretation<'a> {
         let mut arg = |position: usize| self.eval(&term.args[position], env);
         match &term.op {
             Op::Bool(truth) => Some((*truth).into()),
-            Op::Int(n) => Some(*n),
+            Op::Int(_) | Op::Real(_) => term.as_value(),
+            Op::ToReal => Term::int(arg(0)?).widened(Type::Real).as_value(),
             Op::Apply(symbol) => {
                 let args = (0..term.args.len()).map(arg).collect::<Option<_>>()?;
                 self.entries
@@ -176,9 +177,8 @@ impl<'a> Interpretation<'a> {
                 }
             }
             Op::Iff | Op::Eq => Some((arg(0)? == arg(1)?).into()),
-            Op::Le => Some((arg(0)? <= arg(1)?).into()),
-            Op::Lt => Some((arg(0)? < arg(1)?).into()),
-            Op::Arith(op) => compute(*op, arg(0)?, arg(1)?),
+            Op::Le | Op::Lt => Some(compare(term, arg(0)?, arg(1)?).into()),
+            Op::Arith(op) => calculate(term, *op, arg(0)?, arg(1)?),
             _ => self.values.get(term).copied(),
         }
     }

@@ -91,10 +91,9 @@ pub fn tactics(
     };
     let facts: Vec<_> =
         hypotheses.iter().map(|hypothesis| hypothesis.0.clone()).chain([denial]).collect();
-    let has_integers =
-        facts.iter().any(|fact| fact.formula.mentions(|term| term.ty == crate::logic::Type::Int));
+    let has_numbers = facts.iter().any(|fact| fact.formula.mentions(|term| term.ty.is_number()));
     let search = || ground::Ground::new(signature, facts, effort).refute();
-    let refutation = if has_integers { solver::isolated(search) } else { search() }?;
+    let refutation = if has_numbers { solver::isolated(search) } else { search() }?;
     Some(format!(
         "  refine Classical.byContradiction fun ν => ?_\n{}",
         refutation.render(&mut printer)?

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use quorate_dsl::ir::Quantifier;
+use quorate_dsl::ir::{Arith, Quantifier};
 
 use super::congruence::Derivation;
 use super::ground::body_at;
@@ -169,7 +169,7 @@ impl Refutation {
             }
             Reason::Arithmetic(tactic) => {
                 let laws = if *tactic == "grind" {
-                    nonlinear::laws(&self.signature, printer, formula)
+                    nonlinear::laws(&self.signature, printer, formula) + &casts(printer, formula)
                 } else {
                     String::new()
                 };
@@ -182,6 +182,34 @@ impl Refutation {
             }
         }
     }
+}
+
+/// `grind` does not carry the order of integers over to the field, so this states it for each comparison.
+fn casts(printer: &mut Printer, formula: &Term) -> String {
+    if !formula.mentions(|part| part.op == Op::ToReal) {
+        return String::new();
+    }
+    let mut pairs = Vec::new();
+    for part in formula.subterms() {
+        if let (Op::Eq | Op::Le | Op::Lt, [a, b]) = (&part.op, &part.args[..])
+            && a.ty == Type::Int
+        {
+            for (low, high) in [(a, b), (b, a)] {
+                pairs.extend(
+                    [low.clone(), low.arith(Arith::Add, &Term::int(1))]
+                        .map(|low| [high.clone(), low]),
+                );
+            }
+        }
+    }
+    let state = |pair: &[Term; 2]| {
+        let [a, b] = pair.each_ref().map(|side| printer.argument(side));
+        format!(
+            "have := Lean.Grind.OrderedRing.lt_of_intCast_lt_intCast (R := {}) {a} {b}; ",
+            printer.real
+        )
+    };
+    pairs.iter().unique().map(state).collect()
 }
 
 fn derive(derivation: &Derivation, printer: &mut Printer) -> String {

@@ -1,19 +1,24 @@
 //! The only source of `proved` and `violated`. It trusts no engine and no stored result.
 
+mod consistency;
+mod runs;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Routine, Stop, Value};
+use quorate_dsl::options::{Options, Solver};
 
+pub use self::consistency::{Consistent, Inconsistent, consistent, inconsistent};
+pub use self::runs::{Breach, Violated, replay, violation};
 use crate::certify::{Certificate, Certification};
 use crate::clause::Lemma;
 use crate::explore::Exploration;
-use crate::logic::{Induction, Rule, Signature, Symbol, Term};
-use crate::lower::{Form, Goal, NO_PANIC, Requirement, System};
-use crate::solver::{self, Answer, Limits, Session, Stopped, Z3};
-use crate::threads;
-use crate::trace::{Ending, Trace, run_compiled};
+use crate::logic::{Induction, Rule, Signature, Symbol, Term, Theory};
+use crate::lower::{Form, Goal, Requirement, System};
+use crate::observer::Observer;
+use crate::solver::{self, Answer, Limits, Session, Smt, Stopped, Z3};
+use crate::{budget, threads};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
@@ -22,6 +27,8 @@ pub enum Refusal {
     NotInductive(&'static str, Option<Term>),
     #[error("{0}")]
     Undecided(Stopped, Option<Term>),
+    #[error("the invariant does not imply the claim")]
+    Insufficient,
     #[error("the run uses values that its sizes do not have")]
     IllFormed,
     #[error("the run does not break the property")]
@@ -30,6 +37,8 @@ pub enum Refusal {
     TooLarge,
     #[error("the compiled Rust of `{0}` differs from its model")]
     Mismatch(&'static str),
+    #[error("Z3 and cvc5 disagree, so one of them has a bug")]
+    Disputed,
 }
 
 /// Goals that hold in every run, by an inductive invariant.
@@ -135,6 +144,50 @@ pub fn invariant(
     effort: u32,
 ) -> Result<Proved, Refusal> {
     argue(system, goals, lemmas, effort, false).map(|argument| Proved { argument })
+}
+
+/// If it is asked for, puts each obligation to cvc5 too.
+pub fn second_opinion(
+    system: &System,
+    proof: Proved,
+    options: &Options,
+    observer: &Observer,
+) -> Result<Proved, Refusal> {
+    let theory = &system.signature.theory;
+    for obligation in
+        proof.argument.obligations.iter().filter(|_| options.second_opinion == Some(true))
+    {
+        let step = obligation.action.map_or(&system.init, |action| &system.actions[action]);
+        let taken = obligation.takes_step.then(|| step.relation());
+        let query = obligation
+            .support
+            .iter()
+            .cloned()
+            .chain(taken)
+            .chain([!obligation.conclusion.clone()])
+            .collect_vec();
+        let instances = theory
+            .instances(&query, None, Theory::UNFOLDINGS)
+            .into_iter()
+            .map(|instance| instance.formula);
+        confirm(
+            &system.axioms().cloned().chain(instances).chain(query).collect_vec(),
+            options,
+            observer,
+        )?;
+    }
+    Ok(proof)
+}
+
+/// Z3 has found the formulas contradictory.
+fn confirm(formulas: &[Term], options: &Options, observer: &Observer) -> Result<(), Refusal> {
+    match Smt::new(Solver::Cvc5, budget::effort(options)).check(formulas) {
+        Ok(Answer::Sat) => return Err(Refusal::Disputed),
+        Ok(Answer::Unsat(_)) => {}
+        Err(_) => observer
+            .remark("cvc5 could not settle every obligation, so some rest on Z3 alone".into()),
+    }
+    Ok(())
 }
 
 /// The goals as an invariant of their own, with what the solver cannot settle left open.
@@ -269,93 +322,4 @@ pub struct Exhausted(());
 
 pub fn exploration(exploration: &Exploration) -> Option<Exhausted> {
     exploration.is_complete().then_some(Exhausted(()))
-}
-
-/// A run that breaks a goal, on the evaluator and on the compiled Rust alike.
-pub struct Violated {
-    breach: Breach,
-}
-
-pub struct Breach {
-    pub goal: &'static str,
-    pub trace: Trace,
-    /// The state after `init` and after each call, except one that panics.
-    pub states: Vec<Value>,
-    /// The property that is false or panics at the end. Otherwise the last step panics.
-    pub property: Option<usize>,
-    pub panic: Option<Stop>,
-}
-
-impl Violated {
-    pub fn breach(&self) -> &Breach {
-        &self.breach
-    }
-}
-
-/// Checks that the end of the run breaks the goal.
-pub fn violation(system: &System, goal: &'static str, trace: &Trace) -> Result<Violated, Refusal> {
-    let (model, instance) = (&system.model, &trace.instance);
-    if !is_well_formed(system, trace) {
-        return Err(Refusal::IllFormed);
-    }
-    let confirm = |routine: &Routine, inputs: &[Value], result: &Result<Value, Stop>| {
-        match Ending::predicted(result) {
-            None => Err(Refusal::TooLarge),
-            Some(ending) if ending == run_compiled(routine, instance, inputs) => Ok(()),
-            Some(_) => Err(Refusal::Mismatch(routine.name)),
-        }
-    };
-    let (states, stop) = trace.states(model);
-    let mut results = states.iter().cloned().map(Ok).chain(stop.clone().map(Err));
-    confirm(&model.init, &trace.start, &results.next().expect("`init` has ended somehow"))?;
-    for ((call, before), result) in trace.calls.iter().zip(&states).zip(results) {
-        confirm(
-            &model.actions[call.action].routine,
-            &[std::slice::from_ref(before), &call.arguments].concat(),
-            &result,
-        )?;
-    }
-    let violated = |property, panic| Violated {
-        breach: Breach { goal, trace: trace.clone(), states: states.clone(), property, panic },
-    };
-    match stop {
-        Some(Stop::Panicked { .. }) if goal == NO_PANIC && states.len() == trace.calls.len() => {
-            return Ok(violated(None, stop));
-        }
-        Some(_) => return Err(Refusal::NoViolation),
-        None => {}
-    }
-    for (index, property) in model.properties.iter().enumerate() {
-        let is_meant = goal == NO_PANIC || goal == property.routine.name;
-        let Some(last) = property.tail(&states).filter(|_| is_meant) else { continue };
-        let result = property.holds(instance, &last.iter().collect_vec()).map(Value::Bool);
-        confirm(&property.routine, last, &result)?;
-        if property.broken_goals(&result).contains(&goal) {
-            return Ok(violated(Some(index), result.err()));
-        }
-    }
-    Err(Refusal::NoViolation)
-}
-
-fn is_well_formed(system: &System, Trace { instance, start, calls }: &Trace) -> bool {
-    let in_scope = system.signature.carriers.iter().all(|carrier| match &carrier.ty {
-        quorate_dsl::ir::Ty::Quorum(sort) => instance.quorums.contains_key(sort),
-        quorate_dsl::ir::Ty::Sort(sort) => instance
-            .sizes
-            .get(sort)
-            .is_some_and(|&n| carrier.fixed_size().is_none_or(|fixed| n == fixed)),
-        _ => false,
-    });
-    let fits = |routine: &Routine, arguments: &[Value]| {
-        routine.params.len() == arguments.len()
-            && routine
-                .params
-                .iter()
-                .zip(arguments)
-                .all(|(param, value)| instance.admits(&param.ty, value))
-    };
-    let action = |call: &crate::trace::Call| {
-        system.model.actions.get(call.action).is_some_and(|a| fits(&a.routine, &call.arguments))
-    };
-    in_scope && instance.is_legal() && fits(&system.model.init, start) && calls.iter().all(action)
 }

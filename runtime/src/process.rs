@@ -1,45 +1,15 @@
-//! Lean as a child process, which does not outlive its time or its parent.
+//! Child processes, which do not outlive their time or their parent.
 
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use process_control::{ChildExt, Control};
-use serde::Deserialize;
 
 use crate::Error;
 
-#[derive(Deserialize)]
-pub struct Message {
-    pub severity: String,
-    pub pos: Position,
-    pub data: String,
-}
-
-#[derive(Deserialize)]
-pub struct Position {
-    pub line: usize,
-}
-
 pub struct Output {
-    pub text: String,
+    pub standard: String,
     pub is_success: bool,
-}
-
-impl Output {
-    /// What `lean --json` has said.
-    pub fn messages(&self) -> impl Iterator<Item = Message> {
-        self.text.lines().filter_map(|line| serde_json::from_str(line).ok())
-    }
-}
-
-impl Message {
-    pub fn is_error(&self) -> bool {
-        self.severity == "error"
-    }
-
-    pub fn summary(&self) -> String {
-        format!("line {}: {}", self.pos.line, self.data.lines().next().unwrap_or_default())
-    }
 }
 
 pub fn spawn(command: &mut Command) -> Result<Child, Error> {
@@ -55,11 +25,11 @@ pub fn spawn(command: &mut Command) -> Result<Child, Error> {
 
 /// `None` if it had to be stopped.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Option<Output>, Error> {
-    let child = spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let child = spawn(command.stdout(Stdio::piped()).stderr(Stdio::null()))?;
     let finished =
         child.controlled_with_output().time_limit(limit).terminate_for_timeout().wait()?;
     Ok(finished.map(|output| Output {
-        text: String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+        standard: String::from_utf8_lossy(&output.stdout).into_owned(),
         is_success: output.status.success(),
     }))
 }
