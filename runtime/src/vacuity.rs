@@ -138,7 +138,7 @@ pub fn timelock(decision: &Decision) -> Option<Trace> {
         else {
             return None;
         };
-        audit::replay(system, &trace).is_ok_and(|(_, stop)| stop.is_none()).then_some(trace)
+        audit::stands_still(system, &trace, budget.effort).then_some(trace)
     };
     arithmetic::instances(system)
         .into_iter()

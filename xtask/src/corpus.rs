@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{Resource, setrlimit};
 
 use crate::peers::child_seconds;
 use crate::{cargo, cvc5, run};
@@ -73,6 +74,8 @@ impl Corpus {
         let setup = cvc5::set_up()?;
         // This builds the program just as the tests do, and so shares their work.
         run(setup.apply(&mut cargo(&["test", "--workspace", "--no-run", "--test=program"])))?;
+        // Each run inherits this, so that one that hangs fails.
+        setrlimit(Resource::RLIMIT_CPU, 2 * CPU_SECONDS as u64, 2 * CPU_SECONDS as u64)?;
         let program = std::env::current_exe()?.with_file_name("quorate");
         let pattern =
             format!("{}/**/expected.tsv", glob::Pattern::escape(&self.folder.to_string_lossy()));

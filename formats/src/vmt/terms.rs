@@ -175,8 +175,10 @@ impl<'a> Reader<'a> {
                 if matches!(head, "bvneg" | "bvnot") { 1..=1 } else { 2..=usize::MAX },
             ),
             _ => {
-                return self
-                    .error(place, format!("`{head}` is neither declared nor a supported operator"));
+                return self.error(
+                    place,
+                    format!("`{head}` is neither declared nor a supported operator"),
+                );
             }
         };
         if !counts.contains(&count) {

@@ -94,3 +94,12 @@ pub fn inconsistent(
     refute(&[state, ways_out], Refusal::NoViolation, options, observer)?;
     Ok(Inconsistent { trace: trace.clone(), states })
 }
+
+/// Whether the run ends in a state where neither time nor any action can go on.
+pub fn stands_still(system: &System, trace: &Trace, effort: u32) -> bool {
+    let Ok((states, None)) = replay(system, trace) else { return false };
+    system.at_state(&trace.instance, &states[states.len() - 1]).is_ok_and(|(grounding, state)| {
+        let moves = !Term::all(grounding.standstill());
+        matches!(Smt::new(Solver::Z3, effort).check(&[state, moves]), Ok(Answer::Unsat(_)))
+    })
+}

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::Itertools;
 use quorate_dsl::options::{Options, Solver};
 
-pub use self::consistency::{Consistent, Inconsistent, consistent, inconsistent};
+pub use self::consistency::{Consistent, Inconsistent, consistent, inconsistent, stands_still};
 pub use self::runs::{Breach, Violated, replay, violation};
 use crate::certify::{Certificate, Certification};
 use crate::clause::Lemma;

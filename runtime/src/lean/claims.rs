@@ -239,7 +239,16 @@ impl Statement<'_> {
             hypotheses.extend(
                 instances.iter().filter_map(|instance| self.hypothesis(&mut printer, instance)),
             );
-            refutation::tactics(signature, printer.clone(), &hypotheses, &conclusion, effort)
+            // Most steps hold at any size, and then take no case for each element.
+            let elements = signature.carriers.iter().flat_map(|c| c.elements.iter().flatten());
+            let is_general = |hypothesis: &&Hypothesis| {
+                !hypothesis.formula().symbols().any(|used| elements.clone().contains(&used))
+            };
+            let general = hypotheses.iter().filter(is_general).cloned().collect_vec();
+            let attempts = [&general, &hypotheses].into_iter().dedup_by(|a, b| a.len() == b.len());
+            attempts.into_iter().find_map(|given| {
+                refutation::tactics(signature, printer.clone(), given, &conclusion, effort)
+            })
         });
         let lemmas: String = theory
             .rules()

@@ -2,10 +2,11 @@
 
 use std::ops::Not;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use quorate_dsl::ir::{Arith, Quantifier, Rational};
 
-use super::{Op, Term, Type, Var};
+use super::{Op, Symbol, Term, Type, Var};
 
 impl Not for Term {
     type Output = Term;
@@ -226,6 +227,15 @@ impl Term {
             }
             _ => Self::raw(Op::Quantifier(quantifier, vars), vec![body.clone()]),
         }
+    }
+
+    /// That the formula holds for some values of the constants that `is_hidden` picks.
+    pub fn hiding(&self, is_hidden: impl Fn(&Symbol) -> bool) -> Self {
+        let hidden = self.symbols().filter(|symbol| symbol.params.is_empty() && is_hidden(symbol));
+        let vars: IndexMap<_, _> =
+            hidden.map(|symbol| (symbol.apply([]), Var::new("", symbol.result, None))).collect();
+        let body = self.replace(&|part| vars.get(part).map(Var::term));
+        Self::exists(&vars.into_values().collect_vec(), &body)
     }
 
     /// `∃ vars, body`, without the variables that an equation fixes.

@@ -1,11 +1,9 @@
 //! Whether a state of one instance has a step of some kind.
 
-use itertools::Itertools;
 use quorate_dsl::ir::{Instance, Value};
-use rustc_hash::FxHashMap;
 
 use super::{Grounding, Step, System};
-use crate::logic::{Term, Var};
+use crate::logic::Term;
 
 impl System {
     /// The instance, and the formula that says that the state is this one.
@@ -43,13 +41,7 @@ impl Grounding<'_> {
         let own = step.params();
         let chosen =
             self.constants(own.iter().chain(step.updates.iter().map(|update| &update.symbol)));
-        let vars = chosen.iter().map(|constant| Var::new("", constant.result, None)).collect_vec();
-        let renaming: FxHashMap<_, _> = chosen
-            .iter()
-            .map(|constant| constant.apply([]))
-            .zip(vars.iter().map(Var::term))
-            .collect();
-        Term::exists(&vars, &formula.replace(&|part| renaming.get(part).cloned()))
+        formula.hiding(|symbol| chosen.contains(symbol))
     }
 
     /// The conjuncts of: the state meets these properties, and no step from it keeps them.

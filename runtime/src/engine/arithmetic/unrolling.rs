@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::problem::{End, Problem};
-use crate::logic::{Term, Var};
+use crate::logic::Term;
 use crate::solver::{self, Answer, Smt, Stopped};
 use crate::trace::Trace;
 
@@ -78,15 +78,8 @@ impl Induction {
     /// are an invariant that takes a single step of induction.
     pub fn preimages(&self, problem: &Problem) -> impl Iterator<Item = Term> {
         let project = |formula: Term| {
-            let others = formula.symbols().filter(|symbol| !problem.is_state(symbol));
-            let vars = others
-                .map(|symbol| (symbol.apply([]), Var::new("", symbol.result, None)))
-                .collect_vec();
-            let body = formula.replace(&|part| {
-                vars.iter().find(|(own, _)| own == part).map(|(_, var)| var.term())
-            });
-            let vars = vars.into_iter().map(|(_, var)| var).collect_vec();
-            solver::eliminate(&Term::exists(&vars, &body), problem.budget.effort / 10).ok()
+            let projection = formula.hiding(|symbol| !problem.is_state(symbol));
+            solver::eliminate(&projection, problem.budget.effort / 10).ok()
         };
         let bad = project(Term::any(problem.ways.iter().map(|way| way.formula.clone())));
         std::iter::successors(bad, move |later| project(problem.step.and(&problem.next(later))))

@@ -25,6 +25,20 @@ pub struct Refutation {
     pub witnesses: Vec<Witness>,
 }
 
+struct Tactics {
+    lines: String,
+    /// The hypotheses so far, which would only distract a tactic.
+    locals: String,
+}
+
+impl Tactics {
+    fn have(&mut self, index: usize, claim: &str, proof: &str) -> String {
+        put!(self.lines, "  have γ{index} : {claim} := {proof}\n");
+        put!(self.locals, " γ{index}");
+        format!("γ{index}")
+    }
+}
+
 impl Refutation {
     /// `None` if the tree of cases would be too large.
     pub fn render(&self, printer: &mut Printer) -> Option<String> {
@@ -35,7 +49,7 @@ impl Refutation {
             .map(|&fact| Fm::new(&self.facts[fact].formula, &mut atoms))
             .collect_vec();
         let cases = Cases::refuting(&forms, atoms.len())?;
-        let mut text = String::new();
+        let mut text = Tactics { lines: String::new(), locals: "ν".into() };
         for index in self.used_witnesses() {
             self.obtain(index, printer, &mut text);
         }
@@ -45,10 +59,10 @@ impl Refutation {
             atoms.iter().map(|atom| format!("{} :: ", printer.argument(atom))).collect();
         let forms: String = forms.iter().map(|form| format!("{form} :: ")).collect();
         put!(
-            text,
+            text.lines,
             "  exact Quorate.refute ({atoms}[])\n    ({forms}[])\n    {cases}\n    (by decide +kernel) {proofs}\n"
         );
-        Some(text)
+        Some(text.lines)
     }
 
     /// The witnesses that the needed facts, their proofs, and other such witnesses mention.
@@ -71,7 +85,7 @@ impl Refutation {
     }
 
     /// Names each constant `ω…`, and what is known of it `χ…`.
-    fn obtain(&self, index: usize, printer: &mut Printer, text: &mut String) {
+    fn obtain(&self, index: usize, printer: &mut Printer, text: &mut Tactics) {
         let Witness { constants, formula } = &self.witnesses[index];
         for (position, constant) in constants.iter().enumerate() {
             let suffix = format!("{index}_{position}");
@@ -87,11 +101,15 @@ impl Refutation {
                     );
                     let predicate = printer
                         .function(&vars[..1], if vars.len() > 1 { &inner } else { &rest.args[0] });
-                    put!(text, "  obtain ⟨ω{suffix}, χ{suffix}⟩ := Quorate.{lemma} {predicate}\n");
+                    put!(
+                        text.lines,
+                        "  obtain ⟨ω{suffix}, χ{suffix}⟩ := Quorate.{lemma} {predicate}\n"
+                    );
+                    put!(text.locals, " χ{suffix}");
                 }
                 _ => {
                     put!(
-                        text,
+                        text.lines,
                         "  obtain ⟨ω{suffix}⟩ : Nonempty ({}) := inferInstance\n",
                         printer.ty(constant.result)
                     );
@@ -102,7 +120,7 @@ impl Refutation {
     }
 
     /// A term that proves the fact. What needs a tactic goes on a line of its own in `text`.
-    fn proof(&self, index: usize, printer: &mut Printer, text: &mut String) -> String {
+    fn proof(&self, index: usize, printer: &mut Printer, text: &mut Tactics) -> String {
         let Fact { formula, reason } = &self.facts[index];
         let mut list = |terms: &[Term], separator: &str| {
             terms.iter().map(|term| printer.argument(term)).join(separator)
@@ -156,29 +174,19 @@ impl Refutation {
                         format!("φ = {}", printer.line(&Term::raw(Op::Tag(tag.ty, v), vec![])))
                     })
                     .join(" ∨ ");
-                put!(
-                    text,
-                    "  have γ{index} : ∀ φ : {}, {choices} := fun φ => by cases φ <;> decide\n",
-                    printer.ty(tag.ty)
-                );
-                format!("(γ{index} {})", printer.argument(tag))
+                let claim = format!("∀ φ : {}, {choices}", printer.ty(tag.ty));
+                let fact = text.have(index, &claim, "fun φ => by cases φ <;> decide");
+                format!("({fact} {})", printer.argument(tag))
             }
-            Reason::Decidable => {
-                put!(text, "  have γ{index} : {} := by decide\n", printer.line(formula));
-                format!("γ{index}")
-            }
+            Reason::Decidable => text.have(index, &printer.line(formula), "by decide"),
             Reason::Arithmetic(tactic) => {
                 let laws = if *tactic == "grind" {
                     nonlinear::laws(&self.signature, printer, formula) + &casts(printer, formula)
                 } else {
                     String::new()
                 };
-                put!(
-                    text,
-                    "  have γ{index} : {} := by clear ν; intros; {laws}{tactic} {ATTEMPT}\n",
-                    printer.line(formula)
-                );
-                format!("γ{index}")
+                let proof = format!("by clear {}; intros; {laws}{tactic} {ATTEMPT}", text.locals);
+                text.have(index, &printer.line(formula), &proof)
             }
         }
     }

@@ -10,6 +10,9 @@ use cvc5_sys::{InputLanguage, Solver, TermManager};
 
 use super::Dialogue;
 
+/// About how many of Z3's resource units take as long as one of cvc5's.
+const WEIGHT: u64 = 10;
+
 pub struct Reader {
     terms: *mut TermManager,
     solver: *mut Solver,
@@ -59,6 +62,18 @@ impl Dialogue for Reader {
                     .ok_or("a command failed")?;
                 parser::cmd_release(command);
             }
+        }
+    }
+
+    fn resources(&mut self) -> Option<u64> {
+        // SAFETY: the solver is alive, and has this statistic from the start.
+        unsafe {
+            let all = cvc5_sys::get_statistics(self.solver);
+            let used = cvc5_sys::stats_get(all, c"resource::resourceUnitsUsed".as_ptr());
+            let count = cvc5_sys::stat_get_int(used);
+            cvc5_sys::stat_release(used);
+            cvc5_sys::stats_release(all);
+            u64::try_from(count).ok().map(|count| count * WEIGHT)
         }
     }
 }

@@ -9,6 +9,7 @@ use quorate_dsl::options::{Interpolator, Options, Solver};
 use quorate_formats::sexpr::{self, Sexpr};
 use serde_json::json;
 
+use super::farkas::Farkas;
 use super::{Script, Smt};
 use crate::budget::Budget;
 use crate::logic::{Term, Type};
@@ -43,7 +44,13 @@ impl<'a> Interpolants<'a> {
         self.budget.check()?;
         self.budget.charge(WORK);
         let source = self.program.clone().unwrap_or(format!("{:?}", self.dialect).to_lowercase());
-        let found = self.ask(a, b).and_then(|found| self.verify(a, b, found));
+        let found = match (self.dialect, &self.program) {
+            (Interpolator::Z3, None) => {
+                Ok(Farkas { smt: &mut self.checker, budget: self.budget }.between(a, b)?)
+            }
+            _ => self.ask(a, b),
+        };
+        let found = found.and_then(|found| self.verify(a, b, found));
         self.budget
             .observer
             .event("interpolant", || json!({ "source": source, "admitted": found.is_ok() }));
@@ -60,27 +67,16 @@ impl<'a> Interpolants<'a> {
     }
 
     fn ask(&self, a: &Term, b: &Term) -> Result<Term, String> {
-        let (setup, solver, limit) = match self.dialect {
-            Interpolator::Z3 => (String::new(), Solver::Z3, TIME_LIMIT),
-            dialect => {
-                let logic =
-                    if dialect == Interpolator::Cvc5 { "ALL".into() } else { logic(&a.and(b)) };
-                let option = if dialect == Interpolator::Opensmt {
-                    "(set-option :print-success false)"
-                } else {
-                    ""
-                };
-                (
-                    format!("{option}(set-option :produce-interpolants true)\n(set-logic {logic})"),
-                    Solver::Cvc5,
-                    CVC5_TIME_LIMIT,
-                )
-            }
+        let wanted = "(set-option :produce-interpolants true)";
+        let setup = match self.dialect {
+            Interpolator::Z3 => String::new(),
+            Interpolator::Cvc5 => format!("{wanted}\n(set-logic ALL)"),
+            _ => format!("{wanted}\n(set-logic {})", logic(&a.and(b))),
         };
         let Some(program) = &self.program else {
-            let mut session = Smt::with(solver, self.budget.effort, &setup);
+            let mut session = Smt::with(Solver::Cvc5, self.budget.effort, &setup);
             let question = self.question(&mut session.script, a, b);
-            let reply = session.send(&question, limit).map_err(|why| why.to_string())?;
+            let reply = session.send(&question, CVC5_TIME_LIMIT).map_err(|why| why.to_string())?;
             return self.answer(&session.script, &reply);
         };
         let mut script = Script::default();

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cvc5")]
 mod cvc5;
+mod farkas;
 mod interpolants;
 mod script;
 mod z3;
@@ -31,6 +32,9 @@ const TACTICS: [&str; 3] = ["(then qe-light qsat)", "(then qe smt)", "smt"];
 trait Dialogue {
     /// What the solver says to these commands.
     fn send(&mut self, commands: &str, limit: Duration) -> Result<String, String>;
+
+    /// The work so far, in Z3's resource units.
+    fn resources(&mut self) -> Option<u64>;
 }
 
 pub fn is_available(solver: Solver) -> bool {
@@ -77,7 +81,7 @@ impl Smt {
             _ => Box::new(z3::Reader::new()),
         };
         let mut script = Script::default();
-        for option in ["global-declarations", "produce-models", "produce-unsat-assumptions"] {
+        for option in ["produce-models", "produce-unsat-assumptions"] {
             script.command(&format!("(set-option :{option} true)"));
         }
         script.command(&format!(
@@ -164,6 +168,8 @@ impl Smt {
         self.pop();
         let mut literals = Vec::new();
         if command.is_some() {
+            // What is declared inside a scope would end with it.
+            assumptions.iter().for_each(|formula| drop(self.script.term(formula)));
             self.script.command("(push 1)");
             self.is_pushed = true;
             assumptions.iter().for_each(|formula| self.state(formula));
@@ -208,21 +214,12 @@ impl Smt {
     }
 
     fn count_work(&mut self) {
-        let counted = (self.solver == Solver::Z3 && !self.is_spoilt).then(|| {
-            self.send("(get-info :rlimit)", TIME_LIMIT)
-                .ok()?
-                .trim_matches(|c: char| !c.is_ascii_digit())
-                .parse()
-                .ok()
-        });
-        self.work += match counted.flatten() {
+        self.work += match (!self.is_spoilt).then(|| self.dialogue.resources()).flatten() {
             Some(count) => {
-                30_000
-                    + WORK_PER_RESOURCE
-                        * u64::saturating_sub(count, std::mem::replace(&mut self.resources, count))
+                let before = std::mem::replace(&mut self.resources, count);
+                30_000 + WORK_PER_RESOURCE * count.saturating_sub(before)
             }
-            None if self.is_spoilt => WORK_PER_RESOURCE * u64::from(self.effort),
-            None => 400_000,
+            None => WORK_PER_RESOURCE * u64::from(self.effort),
         };
     }
 
@@ -231,7 +228,7 @@ impl Smt {
         if terms.is_empty() {
             return Ok(Vec::new());
         }
-        let texts = terms.iter().map(|term| self.script.term(term)).join(" ");
+        let texts = terms.iter().map(|term| self.script.probe(term)).join(" ");
         let reply = self.send(&format!("(get-value ({texts}))"), TIME_LIMIT)?;
         let value = |(pair, term): (&Sexpr, &Term)| {
             self.script.read(pair.list()?.get(1)?)?.widened(term.ty).as_value()
@@ -257,9 +254,9 @@ pub fn eliminate(formula: &Term, effort: u32) -> Result<Term, Stopped> {
     let by = |tactic: &str| {
         let mut session = Smt::new(Solver::Z3, effort);
         session.assert(formula);
-        let reply = session
-            .send(&format!("(apply (then qe-light {tactic} simplify))"), TIME_LIMIT / 6)
-            .ok()?;
+        // Given a formula without quantifiers, `qe2` answers whether it is satisfiable.
+        let tactic = format!("(then qe-light (when has-quantifiers {tactic}) simplify)");
+        let reply = session.send(&format!("(apply {tactic})"), TIME_LIMIT / 6).ok()?;
         let goal = |goal: &Sexpr| {
             let is_formula = |part: &&Sexpr| !part.atom().is_some_and(|word| word.starts_with(':'));
             let parts = goal

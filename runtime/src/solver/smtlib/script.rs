@@ -58,10 +58,25 @@ impl Script {
 
     /// The text of a term, once `text` has been sent.
     pub fn term(&mut self, term: &Term) -> String {
+        self.write(term, INLINE_SIZE)
+    }
+
+    /// The same with nothing to be sent, as that would end a model. A symbol that is new is zero.
+    pub fn probe(&mut self, term: &Term) -> String {
+        let known = term.replace(&|part| match &part.op {
+            Op::Apply(symbol) if self.symbols.contains(symbol) => None,
+            Op::Apply(_) if part.ty == Type::Bool => Some(Term::bool(false)),
+            Op::Apply(_) => Some(Term::int(0).widened(part.ty)),
+            _ => self.defined.contains_key(part).then(|| part.clone()),
+        });
+        self.write(&known, u32::MAX)
+    }
+
+    fn write(&mut self, term: &Term, inline_size: u32) -> String {
         if let Some(known) = self.defined.get(term) {
             return known.clone();
         }
-        let args = term.args.iter().map(|arg| self.term(arg)).collect_vec();
+        let args = term.args.iter().map(|arg| self.write(arg, inline_size)).collect_vec();
         let signed =
             |is_negative, text: String| if is_negative { format!("(- {text})") } else { text };
         let head = match &term.op {
@@ -90,7 +105,7 @@ impl Script {
             op => operator(op, term.ty).into(),
         };
         let text = applied(head, &args);
-        if term.size <= INLINE_SIZE {
+        if term.size <= inline_size {
             return text;
         }
         let (name, binders, sort) =

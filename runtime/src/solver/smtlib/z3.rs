@@ -62,6 +62,11 @@ impl Dialogue for Reader {
         });
         if self.was_interrupted { Err("timeout".into()) } else { Ok(reply) }
     }
+
+    fn resources(&mut self) -> Option<u64> {
+        let reply = self.send("(get-info :rlimit)", Duration::MAX).ok()?;
+        reply.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
+    }
 }
 
 impl Drop for Reader {
