@@ -1,0 +1,40 @@
+//! Errors name the place, and files as people save them are read.
+
+use crate::{check, corner, vmt};
+
+#[test]
+fn what_is_misplaced_or_unsupported_is_refused_by_name() {
+    let timed = |key, formula| {
+        vmt(&[("x", "Real"), ("on", "Bool")], &[("invar-property", "true"), (key, formula)])
+    };
+    for (name, file, place, cause) in [
+        ("a.vmt", vmt(&[("x", "Real"), ("y", "Int")], &[]), "a.vmt:2:16", "mixed clock sorts"),
+        ("a.vmt", timed("locinvar", "(<= x.next 1)"), "a.vmt:4:27", "next-state variable"),
+        ("a.vmt", timed("urgent", "(<= x 1)"), "a.vmt:4:27", "the clock `x`"),
+        ("a.vmt", timed("live-property", "on"), "a.vmt:4:30", ":live-property"),
+        ("a.vmt", timed("trans", "(and on 1)"), "a.vmt:4:", "(and on 1)"),
+        ("a.vmt", timed("trans", "off"), "a.vmt:4:27", "`off`"),
+        ("a.vmt", "\n(declare-const a Bool".into(), "a.vmt:2:1", "(declare-const a Bool"),
+        ("a.vmt", "(".repeat(100_000), "a.vmt:1:", "nested"),
+        ("a.vmt", String::new(), "a.vmt:1:1", "no property"),
+        ("a.smv", "MODULE main VAR a : boolean;\nLTLSPEC G a".into(), "a.smv:2:1", "LTLSPEC"),
+        ("a.smv", "MODULE main VAR a : boolean;\nFAIRNESS a".into(), "a.smv:2:1", "FAIRNESS"),
+        ("a.smv", "MODULE main\nINVARSPEC b".into(), "a.smv:2:11", "`b` is not declared"),
+        ("a.txt", String::new(), "a.txt", ".vmt"),
+    ] {
+        check(name, file).expect(2, &[place, cause]);
+    }
+}
+
+#[test]
+fn line_ends_marks_and_accents_change_nothing() {
+    let clean = std::fs::read_to_string(corner("zero_delay.vmt")).unwrap();
+    for file in [
+        clean.replace('\n', "\r\n").into_bytes(),
+        clean.trim_end().replace(' ', "\t").into_bytes(),
+        format!("\u{feff}; café\n{clean}").into_bytes(),
+        [b"; caf\xe9\n", clean.as_bytes()].concat(),
+    ] {
+        check("a.vmt", file).expect(1, &["violated in 2 steps"]);
+    }
+}
