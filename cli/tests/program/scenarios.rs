@@ -97,7 +97,7 @@ fn division_by_zero_is_an_error_of_the_model() {
         &[("x", "Real")],
         &[("trans", "(< x (/ 6 (- 2 (+ 1 1))))"), ("invar-property", "true")],
     );
-    check("a.vmt", file).expect(2, &["divides by zero", "a.vmt:2:"]);
+    check("a.vmt", file).expect(1, &["division by zero", "a.vmt:2:32"]);
     let file = "MODULE main VAR n : integer; q : integer;
         ASSIGN init(n) := 2; next(n) := n - 1; next(q) := 6 / n; INVARSPEC n < 3";
     check("a.smv", file).expect(1, &["`no_panic` is violated in 3 steps", "division by zero"]);

@@ -69,9 +69,14 @@ fn unreadable(reply: &str) -> Stopped {
 impl Smt {
     /// `effort` is the budget of one query, in the solver's resource units.
     pub fn new(solver: Solver, effort: u32) -> Self {
-        let cvc5 =
-            "(set-option :incremental true)(set-option :finite-model-find true)(set-logic ALL)";
-        Self::with(solver, effort, if solver == Solver::Cvc5 { cvc5 } else { "" })
+        let usual = "(set-option :produce-models true)(set-option :produce-unsat-assumptions true)";
+        let own = match solver {
+            Solver::Z3 => "",
+            Solver::Cvc5 => {
+                "(set-option :incremental true)(set-option :finite-model-find true)(set-logic ALL)"
+            }
+        };
+        Self::with(solver, effort, &[usual, own].concat())
     }
 
     fn with(solver: Solver, effort: u32, setup: &str) -> Self {
@@ -81,9 +86,6 @@ impl Smt {
             _ => Box::new(z3::Reader::new()),
         };
         let mut script = Script::default();
-        for option in ["produce-models", "produce-unsat-assumptions"] {
-            script.command(&format!("(set-option :{option} true)"));
-        }
         script.command(&format!(
             "(set-option :reproducible-resource-limit {}){setup}",
             effort.max(1)

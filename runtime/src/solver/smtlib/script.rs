@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use quorate_dsl::ir::{Arith, Quantifier};
 use quorate_formats::sexpr::{self, Sexpr};
-use rustc_hash::FxHashMap;
 
 use crate::logic::{Op, Symbol, Term, Type, Var};
 
@@ -20,7 +19,7 @@ pub struct Script {
     sorts: IndexSet<Type>,
     symbols: IndexSet<Symbol>,
     vars: IndexSet<Var>,
-    defined: FxHashMap<Term, String>,
+    defined: IndexMap<Term, String>,
 }
 
 impl Script {
@@ -140,6 +139,9 @@ impl Script {
             ("true" | "false", []) => return Some(Term::bool(head == "true")),
             (_, []) if let Some((_, value)) = bound.iter().rfind(|(name, _)| *name == head) => {
                 return Some(value.clone());
+            }
+            (_, []) if let Some(Ok(number)) = head.strip_prefix('t').map(str::parse) => {
+                return Some(self.defined.get_index(number)?.0.clone());
             }
             (_, []) if let Ok(n) = head.parse() => return Some(Term::int(n)),
             (_, []) if let Some(x) = sexpr::decimal(head) => return Some(Term::real(x)),
