@@ -38,8 +38,20 @@ pub const INTERPOLATORS: &[(&str, Interpolator)] = &[
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A `.vmt` or `.smv` file.
+    /// A `.vmt`, `.smv` or `.tck` file.
     file: PathBuf,
+    /// For a `.tck` file: the labels that no state is to have all at once.
+    #[arg(long, short, value_delimiter = ',')]
+    labels: Vec<String>,
+    /// Also checks that some step is always possible, at once or after a delay.
+    #[arg(long)]
+    deadlock: bool,
+    /// The threads of a search of states or zones.
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+    threads: Option<u32>,
+    /// The mebibytes that it may keep them in.
+    #[arg(long)]
+    memory: Option<u32>,
     /// Only the property of this name, or at this position from 0.
     #[arg(long, short, value_name = "NAME|INDEX")]
     property: Option<String>,
@@ -49,7 +61,7 @@ pub struct Arguments {
     rt_consistency: Option<Consistency>,
     /// The method that looks for a proof or a violation.
     #[arg(long, short, value_parser = choice(&[("auto", Engine::Auto), ("bmc", Engine::Bmc), ("induction", Engine::Induction),
-        ("k-induction", Engine::KInduction), ("ic3ia", Engine::Ic3ia)]))]
+        ("k-induction", Engine::KInduction), ("ic3ia", Engine::Ic3ia), ("zones", Engine::Zones)]))]
     engine: Option<Engine>,
     /// When Lean checks a result. With `require`, one that it has not checked is undecided.
     #[arg(long, value_parser = choice(&[("auto", Certify::Auto), ("require", Certify::Require), ("off", Certify::Off)]))]
@@ -101,6 +113,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<u8> {
         let mut imported = quorate_formats::read(&self.file)?;
+        imported.forbid(&self.labels)?;
         self.property.iter().try_for_each(|wanted| imported.select(wanted))?;
         let Self {
             engine,
@@ -128,6 +141,9 @@ impl Arguments {
             rt_consistency,
             solver,
             interpolator,
+            deadlock: Some(self.deadlock),
+            threads: self.threads,
+            memory: self.memory,
             second_opinion: Some(self.second_opinion),
             interpolator_program: self.interpolator_program,
             export: self.export,

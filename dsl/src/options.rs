@@ -39,6 +39,7 @@ pub struct Options {
     pub delays: Option<Delays>,
     pub pairing: Option<Pairing>,
     pub rt_consistency: Option<Consistency>,
+    pub deadlock: Option<bool>,
     pub solver: Option<Solver>,
     pub second_opinion: Option<bool>,
     pub interpolator: Option<Interpolator>,
@@ -99,6 +100,7 @@ impl Options {
             delays: self.delays.or(base.delays),
             pairing: self.pairing.or(base.pairing),
             rt_consistency: self.rt_consistency.or(base.rt_consistency),
+            deadlock: self.deadlock.or(base.deadlock),
             solver: self.solver.or(base.solver),
             second_opinion: self.second_opinion.or(base.second_opinion),
             interpolator: self.interpolator.or(base.interpolator),
@@ -131,6 +133,8 @@ pub enum Engine {
     KInduction,
     /// IC3 with implicit predicate abstraction.
     Ic3ia,
+    /// Visits every zone of a timed model. The solvers take over where zones do not apply.
+    Zones,
 }
 
 /// How time passes. The default is textbook dense time.

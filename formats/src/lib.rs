@@ -6,11 +6,13 @@ pub mod sexpr;
 mod smv;
 mod source;
 mod system;
+mod tck;
 mod vmt;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use quorate_dsl::ir::{Model, Property};
+use quorate_dsl::ir::{Expr, Model, Property, PropertyKind};
 use quorate_dsl::options::Options;
 
 pub use source::Error;
@@ -24,6 +26,8 @@ const MAX_BYTES: u64 = 64 << 20;
 pub struct Imported {
     pub model: Model,
     pub options: Options,
+    /// For a network: when a state has each label.
+    labels: BTreeMap<String, Expr>,
 }
 
 /// Reads a file in the format that its extension names.
@@ -46,14 +50,42 @@ pub fn parse(path: &Path, text: &str) -> Result<Imported, Error> {
     match path.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "vmt" => vmt::read(&source),
         Some(extension) if extension == "smv" => smv::read(&source),
+        Some(extension) if extension == "tck" => tck::read(&source),
         _ => Err(Error::Invalid(format!(
-            "{}: the name of a model ends in .vmt or .smv",
+            "{}: the name of a model ends in .vmt, .smv or .tck",
             path.display()
         ))),
     }
 }
 
 impl Imported {
+    fn new(model: Model, options: Options) -> Self {
+        Self { model, options, labels: BTreeMap::new() }
+    }
+
+    /// Adds the property that no state has all these labels.
+    pub fn forbid(&mut self, labels: &[String]) -> Result<(), Error> {
+        let find = |label: &String| {
+            self.labels.get(label).cloned().ok_or_else(|| {
+                let advice = tck::advice(label, self.labels.keys().map(String::as_str));
+                Error::Invalid(format!(
+                    "{} has no label `{label}`{advice}",
+                    self.model.init.span.file
+                ))
+            })
+        };
+        let tests = labels.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        let Some(span) = tests.first().map(|first| first.span) else { return Ok(()) };
+        let (name, body) = (
+            source::keep(format!("never_{}", labels.join("_"))),
+            system::junction(tests, true).negate(),
+        );
+        self.model
+            .properties
+            .push(Property::new(tck::routine(name, span, vec![], body), PropertyKind::State));
+        Ok(())
+    }
+
     /// Keeps only the property that has this name, or else this position from 0.
     pub fn select(&mut self, wanted: &str) -> Result<(), Error> {
         let is_named =

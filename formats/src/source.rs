@@ -9,6 +9,9 @@ use quorate_dsl::ir::Span;
 /// The deepest nesting of expressions that is read.
 pub const MAX_DEPTH: usize = 1000;
 
+/// The most operations that a file may have once its definitions, modules and loops are expanded.
+pub const MAX_OPERATIONS: usize = 2_000_000;
+
 /// Offsets in bytes.
 pub type Place = Range<usize>;
 
@@ -66,6 +69,17 @@ impl<'t> Source<'t> {
     pub fn end(&self) -> Place {
         let end = self.text.trim_end().len();
         end..end
+    }
+
+    /// The place of a slice of the text.
+    pub fn place(&self, part: &str) -> Place {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.len()
+    }
+
+    /// An error about a slice of the text.
+    pub fn reject<T>(&self, part: &str, message: impl AsRef<str>) -> Result<T> {
+        self.error(&self.place(part), message)
     }
 
     pub fn error<T>(&self, place: &Place, message: impl AsRef<str>) -> Result<T> {

@@ -7,16 +7,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{
-    Action, Arith, Compare, DataKind, DataTy, Expr, Field, Kind, Local, Model, NO_PANIC, PASS_TIME,
-    Place as Target, Projection, Property, PropertyKind, Rational, Routine, Style, Subject, Timing,
-    Ty, Variant,
+    Action, Arith, CONDITION, Compare, DataKind, DataTy, Expr, Field, Kind, Local, Model, NO_PANIC,
+    PASS_TIME, Place as Target, Projection, Property, PropertyKind, Rational, Routine, Style,
+    Subject, Timing, Ty, Variant,
 };
 
 use crate::numbers;
-use crate::source::{Place, Result, Source, keep};
-
-/// The most operations that a file may have once its definitions and modules are expanded.
-const MAX_OPERATIONS: usize = 2_000_000;
+use crate::source::{MAX_OPERATIONS, Place, Result, Source, keep};
 
 #[derive(Clone, PartialEq)]
 pub enum Role {
@@ -34,6 +31,15 @@ pub struct Formula {
     pub assigns: Option<usize>,
 }
 
+/// A variable that stands for an input in properties.
+struct Copied {
+    input: Local,
+    /// Its position among the variables.
+    field: usize,
+    /// Whether it has the input of the step before, and not one that could be given next.
+    is_record: bool,
+}
+
 pub struct System<'s> {
     pub source: &'s Source<'s>,
     pub variables: Vec<(Local, Role)>,
@@ -46,6 +52,7 @@ pub struct System<'s> {
     pub properties: Vec<(String, Formula)>,
     /// By the number of the local, which is greater than those that the definition uses.
     definitions: BTreeMap<usize, (Local, Expr)>,
+    copies: Vec<Copied>,
     locals: usize,
     operations: usize,
 }
@@ -64,6 +71,17 @@ pub fn junction(parts: Vec<Expr>, is_conjunction: bool) -> Expr {
         .unwrap_or(Expr::bool(is_conjunction))
 }
 
+pub fn state_type(fields: Vec<Field>) -> Ty {
+    let variants = vec![Variant { name: "State", doc: "", style: Style::Named, fields }];
+    Ty::Data(Arc::new(DataTy {
+        kind: DataKind::Struct,
+        name: "State",
+        path: "State",
+        doc: "",
+        variants,
+    }))
+}
+
 impl<'s> System<'s> {
     pub fn new(source: &'s Source<'s>) -> Self {
         Self {
@@ -76,6 +94,7 @@ impl<'s> System<'s> {
             urgent: Vec::new(),
             properties: Vec::new(),
             definitions: BTreeMap::new(),
+            copies: Vec::new(),
             locals: Local::FIRST,
             operations: 0,
         }
@@ -105,6 +124,15 @@ impl<'s> System<'s> {
         let local = self.local("_", &expr.ty);
         self.definitions.insert(local.id, (local.clone(), expr));
         Expr::local(&local)
+    }
+
+    /// A name for the local that counts as a use of it only once it is given to [`Self::bind`].
+    pub fn alias(&mut self, local: &Local) -> Local {
+        self.local("_", &local.ty)
+    }
+
+    pub fn bind(&mut self, alias: Local, local: &Local) {
+        self.definitions.insert(alias.id, (alias, Expr::local(local)));
     }
 
     /// One more use of what `share` gave.
@@ -178,23 +206,47 @@ impl<'s> System<'s> {
         self.read_by(formula, |_, role| *role == Role::Input)
     }
 
-    /// A property is judged in a state, whether or not a step follows. So the inputs that it reads join the
-    /// state, and with them those that a constraint ties to them.
-    fn promote_inputs(&mut self) {
-        let mut promoted =
-            self.properties.iter().flat_map(|(_, formula)| self.inputs_in(formula)).collect_vec();
-        let mut groups =
-            self.constraints.iter().map(|formula| self.inputs_in(formula)).collect_vec();
-        while let Some(tied) =
-            groups.iter().position(|group| group.iter().any(|input| promoted.contains(input)))
-        {
-            promoted.extend(groups.swap_remove(tied));
-        }
-        for position in 0..self.variables.len() {
-            let variable = self.variables[position].0.clone();
-            if promoted.contains(&variable) {
-                self.variables[position].1 = Role::State(self.local(&variable.name, &variable.ty));
+    /// A property is judged for any inputs that the constraints allow, whether or not a step follows. So it
+    /// reads copies of them in the state, which nothing else does. For a property of steps, they record the
+    /// inputs that were given.
+    fn copy_inputs(&mut self) {
+        for position in 0..self.properties.len() {
+            let Formula { expr, place, .. } = &self.properties[position].1;
+            let (mut property, mut inputs) =
+                (Formula::new(expr.clone(), place), self.inputs_in(&self.properties[position].1));
+            let is_of_steps = self.next_in(&property).is_some();
+            if !is_of_steps && !inputs.is_empty() {
+                let premises = self.constraints.iter().filter(|formula| {
+                    self.next_in(formula).is_none() && !self.inputs_in(formula).is_empty()
+                });
+                property.expr =
+                    junction(premises.map(|formula| formula.expr.clone()).collect(), true)
+                        .implies(property.expr);
+                inputs = self.inputs_in(&property);
             }
+            for input in inputs {
+                if !self
+                    .copies
+                    .iter()
+                    .any(|copy| (copy.input == input) && copy.is_record == is_of_steps)
+                {
+                    let name = if is_of_steps {
+                        format!("last {}", input.name)
+                    } else {
+                        input.name.to_string()
+                    };
+                    self.copies.push(Copied {
+                        input: input.clone(),
+                        field: self.variables.len(),
+                        is_record: is_of_steps,
+                    });
+                    let [variable, next] = [(); 2].map(|()| self.local(&name, &input.ty));
+                    let is_given = Expr::local(&next).compare(Compare::Eq, Expr::local(&input));
+                    self.trans.extend(is_of_steps.then(|| Formula::new(is_given, &property.place)));
+                    self.variables.push((variable, Role::State(next)));
+                }
+            }
+            self.properties[position].1 = property;
         }
     }
 
@@ -230,7 +282,7 @@ impl<'s> System<'s> {
         if self.properties.is_empty() {
             return self.source.error(&self.source.end(), "the file has no property to check");
         }
-        self.promote_inputs();
+        self.copy_inputs();
         let (inputs, held): (Vec<_>, Vec<_>) =
             self.variables.iter().partition(|(_, role)| *role == Role::Input);
         let field = |(variable, _): &&(Local, Role)| Field {
@@ -239,19 +291,7 @@ impl<'s> System<'s> {
             ty: variable.ty.clone(),
             rate: None,
         };
-        let variant = Variant {
-            name: "State",
-            doc: "",
-            style: Style::Named,
-            fields: held.iter().map(field).collect(),
-        };
-        let state = Ty::Data(Arc::new(DataTy {
-            kind: DataKind::Struct,
-            name: "State",
-            path: "State",
-            doc: "",
-            variants: vec![variant],
-        }));
+        let state = state_type(held.iter().map(field).collect());
         let builder = Builder { system: &self, state: state.clone(), held };
 
         let (of_states, of_steps): (Vec<_>, Vec<_>) =
@@ -262,13 +302,12 @@ impl<'s> System<'s> {
         let moves = |formula: &&Formula| {
             !self.read_by(formula, |variable, _| variable.ty == Ty::Clock).is_empty()
         };
+        let (timed, untimed): (Vec<_>, Vec<_>) = of_states.iter().copied().partition(moves);
         let timing = Timing {
-            conditions: of_states
-                .iter()
-                .copied()
-                .filter(moves)
+            conditions: timed
+                .into_iter()
                 .chain(&self.conditions)
-                .map(|f| builder.test("invariant", f))
+                .map(|f| builder.test(CONDITION, f))
                 .collect(),
             urgent: self.urgent.iter().map(|formula| builder.test("urgent", formula)).collect(),
             ..Timing::default()
@@ -288,10 +327,14 @@ impl<'s> System<'s> {
             } else {
                 PropertyKind::State
             };
-            Property::new(builder.test(name, formula), kind)
+            let is_of_inputs = !self.inputs_in(formula).is_empty();
+            Property { is_of_inputs, ..Property::new(builder.property(name, formula, kind), kind) }
         };
-        let step =
-            builder.step(&inputs, &self.ordered(self.trans.iter().chain(of_steps))?, &always);
+        let kept = untimed
+            .into_iter()
+            .map(|f| builder.test("invariant", f))
+            .chain(timing.conditions.clone());
+        let step = builder.step(&inputs, &self.ordered(self.trans.iter().chain(of_steps))?, kept);
         Ok(Model {
             name: self.source.stem,
             doc: "",
@@ -363,6 +406,22 @@ impl Builder<'_> {
         self.routine(name, &formula.place, Vec::new(), vec![formula.expr.clone()])
     }
 
+    fn property(&self, name: &'static str, formula: &Formula, kind: PropertyKind) -> Routine {
+        let (mut routine, is_of_steps) = (self.test(name, formula), kind == PropertyKind::Step);
+        let copies =
+            self.system.copies.iter().filter(|copy| copy.is_record == is_of_steps).map(|copy| {
+                let position =
+                    self.held.iter().position(|held| held.0 == self.system.variables[copy.field].0);
+                let state =
+                    Expr::local(&self.root(if is_of_steps { Local::NEXT } else { Local::STATE }));
+                let value =
+                    state.project(&Projection::Field(0, position.expect("a copy is in the state")));
+                Expr::statement(Kind::Let(copy.input.clone(), value))
+            });
+        routine.body = Expr::block(copies.chain([routine.body]).collect());
+        routine
+    }
+
     fn require(&self, condition: Expr, place: &Place) -> Expr {
         Expr::statement(Kind::Require(condition, "a constraint of the file"))
             .at(self.system.source.span(place))
@@ -393,7 +452,7 @@ impl Builder<'_> {
         &self,
         inputs: &[&(Local, Role)],
         formulas: &[&Formula],
-        always: &[&Formula],
+        kept: impl Iterator<Item = Routine>,
     ) -> Routine {
         let (mut params, mut values) =
             (inputs.iter().map(|(input, _)| input.clone()).collect_vec(), Vec::new());
@@ -406,14 +465,14 @@ impl Builder<'_> {
             values.push(Expr::local(next));
         }
         let after = Expr::new(Kind::Construct(0, values), self.state.clone());
-        let kept = always.iter().map(|formula| {
-            let test = Kind::Judge {
-                test: Arc::new(self.test("invariant", formula)),
-                state: after.clone(),
-                on_panic: None,
-            };
-            self.require(Expr::test(test), &formula.place)
+        let kept = kept.map(|test| {
+            let (span, test) = (test.span, Arc::new(test));
+            let holds = Expr::test(Kind::Judge { test, state: after.clone(), on_panic: None });
+            Expr::statement(Kind::Require(holds, "a constraint of the file")).at(span)
         });
+        // A state that the constraints rule out is no reason to panic.
+        let (late, early): (Vec<_>, Vec<_>) =
+            kept.partition(|kept| kept.kind.children()[0].may_stop);
         let required =
             formulas.iter().map(|formula| self.require(formula.expr.clone(), &formula.place));
         let update = Expr::statement(Kind::Assign(
@@ -421,6 +480,11 @@ impl Builder<'_> {
             after.clone(),
         ));
         let place = self.system.trans.first().map_or(0..0, |formula| formula.place.clone());
-        self.routine("step", &place, params, required.chain(kept).chain([update]).collect())
+        self.routine(
+            "step",
+            &place,
+            params,
+            early.into_iter().chain(required).chain(late).chain([update]).collect(),
+        )
     }
 }

@@ -42,7 +42,9 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
         let is_it = |f: &Function| {
             matches!(f.role, Role::Invariant(_)) && f.sig.ident.unraw() == name.unraw()
         };
-        if name != "no_panic" && name != "together" && !module.functions.iter().any(is_it) {
+        if ["no_panic", "no_deadlock", "together"].iter().all(|built_in| name != built_in)
+            && !module.functions.iter().any(is_it)
+        {
             errors.add(name, "this protocol has no property of this name");
         }
     }

@@ -35,6 +35,7 @@ pub const PROTOCOL: &[&str] = &[
     "delays",
     "pairing",
     "rt_consistency",
+    "deadlock",
     "solver",
     "second_opinion",
     "interpolator",
@@ -128,7 +129,7 @@ impl Options {
             "engine" => choice(
                 meta,
                 "Engine",
-                &["auto", "induction", "bmc", "updr", "explore", "k_induction", "ic3ia"],
+                &["auto", "induction", "bmc", "updr", "explore", "k_induction", "ic3ia", "zones"],
             )?,
             "time" => choice(meta, "TimeDomain", &["dense", "integer"])?,
             "delays" => choice(meta, "Delays", &["any", "positive", "at_least_one", "unit"])?,
@@ -148,7 +149,8 @@ impl Options {
                 let number: u32 = meta.value()?.parse::<LitInt>()?.base10_parse()?;
                 quote!(#number)
             }
-            "cores" | "helpers" | "verbose" | "symmetry" | "automation" | "second_opinion" => {
+            "cores" | "helpers" | "verbose" | "symmetry" | "automation" | "second_opinion"
+            | "deadlock" => {
                 let truth = !meta.input.peek(Token![=]) || meta.value()?.parse::<LitBool>()?.value;
                 quote!(#truth)
             }

@@ -163,6 +163,8 @@ impl Check {
         pairing: Pairing;
         /// Checks real-time consistency in place of the properties themselves.
         rt_consistency: Consistency;
+        /// Whether it is also checked that some action is always enabled, at once or after a delay.
+        deadlock: bool;
         /// The solver of the engines over arithmetic.
         solver: Solver;
         /// Whether the audit asks cvc5 as well as Z3.
@@ -282,20 +284,9 @@ impl Check {
             model.lemmas.extend(is_proved.then_some((lemma, routine)));
         }
         if model.subject == Subject::Protocol && self.options.rt_consistency.is_some() {
-            let system = System::new(model.clone(), &self.options)?;
-            vacuity::walks(&system, &self.options, observer)?;
-            let (answers, time) =
-                threads::timed(|| consistency::decide(&system, &self.options, observer));
-            let certification = certifier.impossible("consistency has no certificate");
-            report.add_consistency(
-                &system.model,
-                &Statement::new(&system),
-                answers?,
-                (&self.options, certification),
-            );
-            report.search_time = time;
+            self.consistency(&model, &mut certifier, observer, &mut report)?;
         } else if model.subject == Subject::Protocol {
-            self.protocol(&model, &mut certifier, observer, &mut report)?;
+            self.protocol(&model, &self.options, &mut certifier, observer, &mut report)?;
         } else {
             let system = System::new(model.clone(), &self.options)?;
             let mut statement = Statement::new(&system);
@@ -343,9 +334,46 @@ impl Check {
         self.lemma(lemma, checked)
     }
 
+    /// Goals and panics are checked as ever.
+    fn consistency(
+        &self,
+        model: &Model,
+        certifier: &mut Certifier,
+        observer: &Observer,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let system = System::new(model.clone(), &self.options)?;
+        vacuity::walks(&system, &self.options, observer)?;
+        let (answers, time) =
+            threads::timed(|| consistency::decide(&system, &self.options, observer));
+        report.add_consistency(
+            &system.model,
+            answers?,
+            (&self.options, certifier.impossible("consistency has no certificate")),
+        );
+        (report.search_time, report.statement) = (time, Statement::new(&system).text);
+        let mut rest = model.clone();
+        rest.properties.retain(|property| property.is_sought || property.is_deadline);
+        if rest.properties.is_empty()
+            && system.steps().all(|step| step.safe.is(true))
+            && self.options.deadlock != Some(true)
+        {
+            return Ok(());
+        }
+        let pairing = Some(system.model.timing.mode.pairing);
+        self.protocol(
+            &rest,
+            &Options { rt_consistency: None, pairing, ..self.options.clone() },
+            certifier,
+            observer,
+            report,
+        )
+    }
+
     fn protocol(
         &self,
         model: &Model,
+        base: &Options,
         certifier: &mut Certifier,
         observer: &Observer,
         report: &mut Report,
@@ -355,11 +383,7 @@ impl Check {
             (certifier.module.clone(), certifier.is_required().then_some(Certify::Require));
 
         // A property with an engine or sizes of its own is decided apart, with the helpers.
-        let own = |options: &Options| Options {
-            expect: Vec::new(),
-            certify,
-            ..options.over(&self.options)
-        };
+        let own = |options: &Options| Options { expect: Vec::new(), certify, ..options.over(base) };
         let mut groups = vec![own(&Options::default())];
         for options in model.properties.iter().map(|property| own(&property.options)) {
             if !groups.contains(&options) {
@@ -394,7 +418,19 @@ impl Check {
                 Some(property) => own(&property.options) == *options,
                 None => number == 0 || own_panics || has_other_sizes || panics,
             };
-            if let Some(trace) = (number == 0).then(|| vacuity::timelock(&decision)).flatten() {
+            if number == 0 && options.deadlock == Some(true) {
+                let answers = vec![(
+                    consistency::NO_DEADLOCK,
+                    consistency::deadlock(&system, options, observer)?,
+                )];
+                report.add_consistency(
+                    &system.model,
+                    answers,
+                    (base, certifier.impossible("deadlock has no certificate")),
+                );
+            } else if let Some(trace) =
+                (number == 0).then(|| vacuity::timelock(&decision)).flatten()
+            {
                 report.add_timelock(&system.model, &trace);
             }
             report.add(&decision, &statement, certificates, &self.options, is_reported);
@@ -405,7 +441,10 @@ impl Check {
     fn validate(&self, model: &Model) -> Result<(), Error> {
         if model.subject == Subject::Spec {
             return Ok(());
-        } else if model.properties.iter().all(|property| property.helper) {
+        } else if model.properties.iter().all(|property| property.helper)
+            && !model.is_imported()
+            && self.options.deadlock != Some(true)
+        {
             return Err(Error::NoProperty);
         }
         let options = model
@@ -426,15 +465,17 @@ impl Check {
         }
         let mut expected =
             options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);
-        match expected.find(|name| {
-            *name
-                != if self.options.rt_consistency.is_some() {
-                    consistency::TOGETHER
-                } else {
-                    NO_PANIC
-                }
-                && model.properties.iter().all(|p| p.routine.name != *name)
-        }) {
+        let built_in = [
+            Some(NO_PANIC),
+            self.options.rt_consistency.map(|_| consistency::TOGETHER),
+            (self.options.deadlock == Some(true)).then_some(consistency::NO_DEADLOCK),
+        ];
+        if let Some(name) = built_in.iter().flatten().find(|name| model.property(name).is_some()) {
+            return Err(Error::BadOptions(format!("`{name}` is built in: rename the property")));
+        }
+        match expected
+            .find(|name| !built_in.contains(&Some(name.as_str())) && model.property(name).is_none())
+        {
             Some(name) => Err(Error::UnknownName { kind: "property", name: name.clone() }),
             None => Ok(()),
         }
@@ -455,11 +496,14 @@ fn refuse_unfit(model: &Model, options: &Options) -> Result<(), String> {
         }
         Some(engine @ (Engine::Updr | Engine::Explore)) if is_arithmetic || is_consistency => {
             Err(format!(
-                "the engine `{}` takes no clocks, reals, files or questions of consistency: use the default, `bmc`, `k_induction` or `ic3ia`",
+                "the engine `{}` takes no clocks, reals, files or questions of consistency: use the default, `zones`, `bmc`, `k_induction` or `ic3ia`",
                 format!("{engine:?}").to_lowercase()
             ))
         }
-        Some(Engine::Induction) if is_consistency => {
+        Some(Engine::Zones) if !model.is_timed() => {
+            Err("the engine `zones` is for timed models: use the default".into())
+        }
+        Some(Engine::Induction | Engine::Zones) if is_consistency => {
             Err("consistency takes the default engine, `bmc`, `k_induction` or `ic3ia`".into())
         }
         _ => Ok(()),

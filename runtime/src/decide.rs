@@ -10,13 +10,14 @@ use crate::budget::{self, Budget};
 use crate::certify::{Certificate, Certification, Certifier, Closer, ProofGoal};
 use crate::clause::Lemma;
 use crate::engine::{Cti, Evidence, Impasse, Search, Walks};
-use crate::explore::Exploration;
+use crate::explore::{self, Exploration, Limit};
 use crate::lean::Statement;
 use crate::logic::Structure;
 use crate::lower::{Goal, System};
 use crate::observer::Observer;
 use crate::solver;
 use crate::stored::Stored;
+use crate::trace::Trace;
 use crate::{Error, threads, vacuity};
 
 pub enum Outcome {
@@ -45,7 +46,9 @@ pub struct Decision<'a> {
     pub system: &'a System,
     pub options: &'a Options,
     pub observer: &'a Observer,
+    /// A file that zones settle does without them.
     pub walks: Walks,
+    wants_certificate: bool,
     /// For each of the system's goals. None is missing once `new` has returned.
     outcomes: Vec<Option<Outcome>>,
     /// One invariant proves all the goals that are proved.
@@ -66,21 +69,23 @@ impl<'a> Decision<'a> {
         (certifier, statement): (&Certifier, &Statement),
         observer: &'a Observer,
     ) -> Result<Self, Error> {
-        observer.set_activity("running the model".into());
-        let (walks, search_time) = threads::timed(|| vacuity::walks(system, options, observer));
         let mut decision = Self {
             system,
             options,
             observer,
-            walks: walks?,
+            walks: Walks::default(),
             outcomes: system.goals.iter().map(|_| None).collect(),
             proof: None,
             exploration: None,
             sketch: None,
             searched: false,
-            search_time,
+            search_time: Duration::ZERO,
+            wants_certificate: certifier.has_lean(),
             audit_time: Duration::ZERO,
         };
+        if !system.model.is_imported() {
+            decision.walk()?;
+        }
         for goal in 0..system.goals.len() {
             let name = system.goals[goal].name;
             if let Some(trace) = stored.trace(system, name).filter(|_| options.pins.is_empty()) {
@@ -92,7 +97,7 @@ impl<'a> Decision<'a> {
         }
         let infers = matches!(
             options.engine.unwrap_or_default(),
-            Engine::Auto | Engine::Updr | Engine::Ic3ia | Engine::KInduction
+            Engine::Auto | Engine::Updr | Engine::Ic3ia | Engine::KInduction | Engine::Zones
         );
         let hints = if infers { stored.lemmas(system, options) } else { Vec::new() };
         let may_use_lean =
@@ -100,6 +105,7 @@ impl<'a> Decision<'a> {
         let is_early = may_use_lean && (system.is_beyond_solvers() || certifier.has_files()?);
         let candidates = decision.unrefuted();
         if is_early {
+            decision.walk()?;
             decision.try_lean(certifier, statement)?;
         }
         // A goal has a file only once a search has failed, and the user should not wait for that again.
@@ -126,6 +132,16 @@ impl<'a> Decision<'a> {
             decision.audit_time += std::mem::take(&mut decision.search_time);
         }
         Ok(decision)
+    }
+
+    fn walk(&mut self) -> Result<(), Error> {
+        if self.walks.states.is_empty() && self.walks.violations.is_empty() {
+            self.observer.set_activity("running the model".into());
+            let (walks, time) =
+                threads::timed(|| vacuity::walks(self.system, self.options, self.observer));
+            (self.walks, self.search_time) = (walks?, self.search_time + time);
+        }
+        Ok(())
     }
 
     pub fn outcomes(&self) -> impl Iterator<Item = (&Goal, &Outcome)> {
@@ -226,6 +242,83 @@ impl<'a> Decision<'a> {
         self.proof = Some(proof);
     }
 
+    /// What zones say, if they are to be tried and the stored invariant does not do.
+    fn zones(
+        &mut self,
+        goals: &[Goal],
+        hints: &[Lemma],
+    ) -> Option<Result<Exploration, (usize, Trace)>> {
+        let (system, options, engine) =
+            (self.system, self.options, self.options.engine.unwrap_or_default());
+        let is_default = engine == Engine::Auto && system.is_sized() && options.solver.is_none();
+        let is_proved = || audit::invariant(system, goals, hints, budget::effort(options)).is_ok();
+        let has_hints =
+            !hints.is_empty() || system.model.properties.iter().any(|p| p.helper && !p.is_deadline);
+        if !system.model.is_timed()
+            || !(is_default || engine == Engine::Zones)
+            || (has_hints && self.audited(is_proved))
+        {
+            return None;
+        }
+        let mut budget = Budget::new(options, self.observer);
+        budget.divide(if is_default { 2 } else { 1 });
+        let (found, time) =
+            threads::timed(|| explore::explore(system, (goals, None), options, &budget));
+        (self.search_time, self.searched) = (self.search_time + time, true);
+        Some(found)
+    }
+
+    fn evidence(&mut self, goals: &[Goal], hints: &[Lemma]) -> Result<Evidence, Error> {
+        let (system, is_asked) = (self.system, self.options.engine == Some(Engine::Zones));
+        let exhaustive = match self.zones(goals, hints) {
+            Some(Err((goal, trace))) if system.model.is_imported() => {
+                return Ok(Evidence::Violation(goal, trace));
+            }
+            Some(Err((goal, trace))) => {
+                return Ok(Evidence::Violation(
+                    goal,
+                    trace.pruned(&system.model, goals[goal].name),
+                ));
+            }
+            Some(Ok(zones)) if zones.is_complete() && self.wants_certificate => Some(zones),
+            Some(Ok(zones)) => match &zones.limit {
+                Some(limit @ (Limit::BeyondZones(_) | Limit::TooLarge(_) | Limit::Mismatch(_)))
+                    if is_asked || matches!(limit, Limit::Mismatch(_)) =>
+                {
+                    self.observer.remark(format!("the solvers have taken over, because {limit}"));
+                    None
+                }
+                _ if zones.is_complete() || (is_asked && zones.states > 0) => {
+                    return Ok(Evidence::Explored(zones));
+                }
+                _ => None,
+            },
+            None => None,
+        };
+        self.walk()?;
+        let ((evidence, searched, audit_time), time) = threads::timed(|| {
+            solver::isolated(|| {
+                let mut budget = Budget::new(self.options, self.observer);
+                // With no counterexample to induction in sight, a search has little to go on.
+                if self.sketch.is_some() {
+                    budget.divide(50);
+                }
+                let mut search = Search::new(system, goals, &self.walks, self.options, &budget);
+                let evidence = match exhaustive {
+                    Some(zones) => {
+                        search.invariant_of(&zones, hints).unwrap_or(Evidence::Explored(zones))
+                    }
+                    None => search.run(hints),
+                };
+                (evidence, search.searched, search.audit_time)
+            })
+        });
+        self.search_time += time.saturating_sub(audit_time);
+        self.audit_time += audit_time;
+        self.searched |= searched;
+        Ok(evidence)
+    }
+
     /// Each round settles at least one goal. Those that remain are tried again without it.
     fn search(&mut self, hints: &[Lemma]) -> Result<(), Error> {
         let system = self.system;
@@ -238,21 +331,7 @@ impl<'a> Decision<'a> {
                 );
                 break;
             };
-            let ((evidence, searched, audit_time), time) = threads::timed(|| {
-                solver::isolated(|| {
-                    let mut budget = Budget::new(self.options, self.observer);
-                    // With no counterexample to induction in sight, a search has little to go on.
-                    if self.sketch.is_some() {
-                        budget.divide(50);
-                    }
-                    let mut search =
-                        Search::new(system, &goals, &self.walks, self.options, &budget);
-                    (search.run(hints), search.searched, search.audit_time)
-                })
-            });
-            self.search_time += time.saturating_sub(audit_time);
-            self.audit_time += audit_time;
-            self.searched |= searched;
+            let evidence = self.evidence(&goals, hints)?;
             let (goal, outcome) = match evidence {
                 Evidence::Proof(proof) => {
                     self.accept(proof);

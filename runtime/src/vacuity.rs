@@ -2,10 +2,11 @@
 
 use quorate_dsl::options::{Options, Pairing};
 
-use crate::budget::Budget;
+use crate::budget::{self, Budget};
 use crate::decide::{Decision, Outcome};
 use crate::engine::arithmetic::{self, End, Found, Problem, Prover, Way};
 use crate::engine::{self, Evidence, Search, Transitions, Walks};
+use crate::explore::{self, Halt};
 use crate::logic::Term;
 use crate::lower::{Form, Goal, Grounding, NO_PANIC, Requirement, System};
 use crate::observer::Observer;
@@ -111,6 +112,7 @@ pub fn timelock(decision: &Decision) -> Option<Trace> {
     let timing = &system.model.timing;
     if (timing.conditions.is_empty() && timing.urgent.is_empty())
         || timing.mode.pairing != Pairing::None
+        || (system.model.is_imported() && !system.model.is_relational())
         || decision.outcomes().any(is_broken)
     {
         return None;
@@ -120,6 +122,22 @@ pub fn timelock(decision: &Decision) -> Option<Trace> {
         effort: decision.options.effort,
         ..Options::default()
     };
+    if system.is_sized() && !system.model.is_imported() {
+        let goals = system.deadlines();
+        match explore::explore(
+            system,
+            (&goals, Some(Halt::Timelock)),
+            &options,
+            &Budget::new(&options, decision.observer),
+        ) {
+            Err((_, trace)) => {
+                return audit::stands_still(system, &trace, budget::effort(&options))
+                    .then_some(trace);
+            }
+            Ok(exploration) if exploration.states > 0 => return None,
+            Ok(_) => {}
+        }
+    }
     let transitions = Transitions::new(system);
     let search = |sizes| {
         let (budget, grounding) =

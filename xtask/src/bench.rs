@@ -77,8 +77,7 @@ impl Bench {
             );
         }
         if !ratios.is_empty() {
-            let mean =
-                (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            let mean = peers::geometric_mean(&ratios);
             println!(
                 "\nmypyvy takes {mean:.1} times as long as the search (geometric mean of {}).",
                 ratios.len()

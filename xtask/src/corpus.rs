@@ -1,15 +1,15 @@
 //! Runs the program on a folder of other tools' files, whose `expected.tsv` has a row for each query.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{Resource, setrlimit};
 
-use crate::peers::child_seconds;
-use crate::{cargo, cvc5, run};
+use crate::program::Program;
 
+/// For a run that does not ask Lean.
 const CPU_SECONDS: f64 = 10.0;
+const HANG_SECONDS: u64 = 600;
 
 #[derive(clap::Args)]
 pub struct Corpus {
@@ -18,105 +18,124 @@ pub struct Corpus {
     /// Only the files whose paths contain this.
     #[arg(long, default_value = "")]
     pub only: String,
+    /// Also has Lean check each result that is small enough, which takes much longer.
+    #[arg(long)]
+    pub certify: bool,
+}
+
+/// One run, with the exit code and a phrase that it has to give.
+struct Case {
+    words: String,
+    code: i32,
+    phrase: String,
 }
 
 #[derive(serde::Deserialize)]
-struct Row {
-    file: String,
-    query: String,
-    expected: String,
+pub struct Timed {
+    pub file: String,
+    pub query: String,
+    pub expected: String,
+    discrete: String,
     note: String,
 }
 
-impl Row {
-    fn is_textbook(&self) -> bool {
-        self.query.starts_with("textbook")
-    }
-
-    /// With each solver, and for consistency in each mode.
-    fn command_lines(&self) -> Vec<String> {
-        let lines = match self.query.strip_prefix("textbook") {
-            Some(rest) => vec![
-                format!("check{rest} --certify require --second-opinion"),
-                format!("check{rest} --certify off --solver cvc5"),
-            ],
-            None => ["z3", "cvc5"]
-                .map(|solver| format!("pono {} --smt-solver {solver}", self.query))
-                .into(),
-        };
-        let modes = |line: String| match line.contains("--rt-consistency") {
-            true => [0, 1]
-                .map(|mode| line.replace("--rt-consistency", &format!("--rt-consistency {mode}")))
-                .into(),
-            false => vec![line],
-        };
-        lines.into_iter().flat_map(modes).collect()
-    }
-
-    fn accepts(&self, code: Option<i32>, output: &str) -> bool {
-        let better = self
-            .note
-            .split_once("answering ")
-            .and_then(|(_, rest)| rest.split_once(" is the better"));
-        let codes = if self.is_textbook() { [1, 0] } else { [0, 1] };
-        match better.map_or(&*self.expected, |(answer, _)| answer) {
-            "sat" => code == Some(codes[0]),
-            "unsat" => {
-                code == Some(codes[1]) || (code == Some(2) && output.contains("no initial state"))
-            }
-            _ => code == Some(2),
+impl Timed {
+    /// A note may name a better answer than the one that the other tool gives.
+    fn code(&self) -> i32 {
+        let better = [
+            ("answering sat is the better", 1),
+            ("so unreachable", 0),
+            ("aborts", 1),
+            ("no states at all", 2),
+            ("an error is better", 2),
+        ];
+        match better.into_iter().find(|(phrase, _)| self.note.contains(phrase)) {
+            Some((_, code)) => code,
+            None => match &*self.expected {
+                "unsat" | "unreachable" | "complete" => 0,
+                "sat" | "reachable" => 1,
+                _ => 2,
+            },
         }
+    }
+
+    /// Formulas go to each solver, and questions of consistency in each mode.
+    fn cases(&self, certify: bool) -> Vec<Case> {
+        let (query, code) = (self.query.replace("explore", ""), self.code());
+        let certify = if certify && !self.file.contains("bench") { "require" } else { "off" };
+        let case = |words, code| Case { words, code, phrase: String::new() };
+        if self.file.ends_with(".tck") {
+            let count = self.discrete.parse::<u64>().ok().map(|count| Case {
+                phrase: format!("all {count} states"),
+                ..case("check --certify off --engine zones".into(), 0)
+            });
+            return [case(format!("check {query} --certify {certify}"), code)]
+                .into_iter()
+                .chain(count)
+                .collect();
+        } else if let Some(rest) = query.strip_prefix("textbook") {
+            let options = [
+                &format!("--certify {certify} --second-opinion"),
+                "--certify off --solver z3",
+                "--certify off --solver cvc5",
+            ];
+            return options.map(|options| case(format!("check{rest} {options}"), code)).into();
+        }
+        let modes = if query.contains("--rt-consistency") { &[" 0", " 1"][..] } else { &[""] };
+        let queries = modes
+            .iter()
+            .map(|mode| query.replace("--rt-consistency", &format!("--rt-consistency{mode}")));
+        let lines = queries.flat_map(|query| {
+            ["z3", "cvc5"].map(|solver| format!("pono {query} --smt-solver {solver}"))
+        });
+        lines.map(|words| case(words, [1, 0, 2][code as usize])).collect()
     }
 }
 
+pub fn rows<Row: serde::de::DeserializeOwned>(table: &Path) -> Result<Vec<Row>> {
+    let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').quoting(false).from_path(table)?;
+    reader.deserialize().collect::<Result<_, _>>().with_context(|| table.display().to_string())
+}
+
 impl Corpus {
+    fn cases(&self, table: &Path) -> Result<Vec<(String, Case)>> {
+        let mut cases = Vec::new();
+        if fs_err::read_to_string(table)?.starts_with("file\tquery") {
+            for row in rows::<Timed>(table)? {
+                cases.extend(
+                    row.cases(self.certify).into_iter().map(|case| (row.file.clone(), case)),
+                );
+            }
+        }
+        Ok(cases)
+    }
+
     pub fn run(&self) -> Result<()> {
-        let setup = cvc5::set_up()?;
-        // This builds the program just as the tests do, and so shares their work.
-        run(setup.apply(&mut cargo(&["test", "--workspace", "--no-run", "--test=program"])))?;
+        let program = Program::build()?;
         // Each run inherits this, so that one that hangs fails.
-        setrlimit(Resource::RLIMIT_CPU, 2 * CPU_SECONDS as u64, 2 * CPU_SECONDS as u64)?;
-        let program = std::env::current_exe()?.with_file_name("quorate");
+        setrlimit(Resource::RLIMIT_CPU, HANG_SECONDS, HANG_SECONDS)?;
         let pattern =
             format!("{}/**/expected.tsv", glob::Pattern::escape(&self.folder.to_string_lossy()));
         let (mut count, mut failures, mut slowest) = (0, 0, 0f64);
         for table in glob::glob(&pattern)? {
             let table = table?;
-            let mut reader =
-                csv::ReaderBuilder::new().delimiter(b'\t').quoting(false).from_path(&table)?;
-            if !reader.headers()?.iter().any(|column| column == "query") {
-                continue;
-            }
-            for row in reader.deserialize() {
-                let row: Row = row.with_context(|| table.display().to_string())?;
-                let is_readable = Path::new(&row.file)
-                    .extension()
-                    .is_some_and(|kind| kind == "vmt" || kind == "smv");
-                for line in row
-                    .command_lines()
-                    .into_iter()
-                    .filter(|_| is_readable && row.file.contains(&self.only))
+            for (file, case) in
+                self.cases(&table)?.into_iter().filter(|(file, _)| file.contains(&self.only))
+            {
+                let run = program.run(&case.words, &table.with_file_name(&file))?;
+                let seconds = if case.words.contains("require") { 0.0 } else { run.seconds };
+                (count, slowest) = (count + 1, slowest.max(seconds));
+                let is_empty =
+                    case.code == 0 && run.code == 2 && run.text.contains("no initial state");
+                if (run.code != case.code && !is_empty)
+                    || !run.text.contains(&case.phrase)
+                    || seconds > CPU_SECONDS
                 {
-                    let before = child_seconds()?;
-                    let mut command = Command::new(&program);
-                    let output = setup
-                        .load(&mut command)?
-                        .args(line.split(' '))
-                        .arg(table.with_file_name(&row.file))
-                        .output()?;
-                    let (time, text) = (
-                        child_seconds()? - before,
-                        String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
-                            .into_owned(),
+                    failures += 1;
+                    println!(
+                        "{file} `{}`: expected {} {}, got {} in {:.1} s\n{}",
+                        case.words, case.code, case.phrase, run.code, run.seconds, run.text
                     );
-                    (count, slowest) = (count + 1, slowest.max(time));
-                    if !row.accepts(output.status.code(), &text) || time > CPU_SECONDS {
-                        failures += 1;
-                        println!(
-                            "{} `{line}`: expected {}, got {} in {time:.1} s\n{text}",
-                            row.file, row.expected, output.status
-                        );
-                    }
                 }
             }
         }

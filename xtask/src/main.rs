@@ -1,12 +1,15 @@
 //! The project's own commands.
 
+mod automata;
 mod bench;
 mod corpus;
 mod cvc5;
 mod explore;
 mod goals;
 mod peers;
+mod program;
 mod test;
+mod zones;
 
 use std::path::Path;
 use std::process::Command;
@@ -32,6 +35,15 @@ enum Task {
     BenchExplorer(explore::Explore),
     /// Counts what proves the goals of the bundled certificates.
     BenchGoals(goals::Goals),
+    /// Times zone search.
+    BenchZones(zones::Zones),
+    /// Compares zones with the solvers on seeded random timed automata.
+    CompareZones {
+        #[arg(default_value_t = 0)]
+        first: u64,
+        #[arg(default_value_t = 2000)]
+        end: u64,
+    },
 }
 
 fn main() -> Result<()> {
@@ -48,6 +60,8 @@ fn main() -> Result<()> {
         Task::Bench(bench) => bench.run(),
         Task::BenchExplorer(bench) => bench.run(),
         Task::BenchGoals(bench) => bench.run(),
+        Task::BenchZones(bench) => bench.run(),
+        Task::CompareZones { first, end } => automata::compare(first..end),
     }
 }
 

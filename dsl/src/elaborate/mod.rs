@@ -73,13 +73,12 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
                 if is_sought {
                     routine.body = routine.body.negate();
                 }
+                let options = (**options).clone();
                 properties.push(Property {
-                    routine,
-                    kind,
                     helper,
-                    is_deadline: false,
                     is_sought,
-                    options: (**options).clone(),
+                    options,
+                    ..Property::new(routine, kind)
                 });
             }
             Role::Spec(native, _) => {

@@ -17,8 +17,8 @@ pub use expr::{
 };
 pub use instance::Instance;
 pub use model::{
-    Action, Compiled, Model, NO_PANIC, Native, PASS_TIME, Property, PropertyKind, Routine, Subject,
-    Timing, Waiting,
+    Action, CONDITION, Compiled, Model, NO_PANIC, Native, PASS_TIME, Property, PropertyKind,
+    Routine, Subject, Timing, Waiting,
 };
 pub use run::{Run, RunStep};
 pub use spec::Spec;

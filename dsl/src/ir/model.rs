@@ -12,6 +12,9 @@ pub const NO_PANIC: &str = "no_panic";
 /// The name of the action by which time passes.
 pub const PASS_TIME: &str = "pass_time";
 
+/// The name of each of a file's conditions on time. Its steps end by requiring those that they could break.
+pub const CONDITION: &str = "location invariant";
+
 /// The compiled Rust of a routine. It takes the states and then the arguments. An action gives
 /// the state after it, and any other routine its result.
 pub type Native = fn(&[Value]) -> Value;
@@ -119,6 +122,8 @@ pub struct Property {
     /// For a `#[reachable]` goal. The routine then says that the goal is not met, and a run that
     /// breaks that is what the user wants.
     pub is_sought: bool,
+    /// In a file: whether it reads inputs, of which the state then has copies.
+    pub is_of_inputs: bool,
     pub options: Options,
 }
 
@@ -131,6 +136,11 @@ pub enum PropertyKind {
 impl Model {
     pub fn is_imported(&self) -> bool {
         self.init.native.is_none()
+    }
+
+    /// Whether its states are chosen as arguments and then tested, and not computed.
+    pub fn is_relational(&self) -> bool {
+        self.init.params.iter().any(|param| param.chosen_variable().is_some())
     }
 
     pub fn is_timed(&self) -> bool {
@@ -246,7 +256,15 @@ impl Action {
 impl Property {
     pub fn new(routine: Routine, kind: PropertyKind) -> Self {
         let options = Options::default();
-        Self { routine, kind, helper: false, is_deadline: false, is_sought: false, options }
+        Self {
+            routine,
+            kind,
+            helper: false,
+            is_deadline: false,
+            is_sought: false,
+            is_of_inputs: false,
+            options,
+        }
     }
 
     /// The states that it speaks of at the end of a run, if the run is long enough.

@@ -74,7 +74,6 @@ impl Drift {
             keys.push(locals.fresh("", (**key).clone()));
             gain = gain.project(&Projection::Key(Expr::local(&keys[keys.len() - 1])));
         }
-        // Without fractions, so that it also means something in integer time.
         let times = |factor: i64, amount: &Expr| match factor {
             1 => amount.clone(),
             _ => Expr::real(factor.into()).arith(Arith::Mul, amount.clone()),

@@ -24,6 +24,11 @@ impl Model {
         self.timing.mode = options.time_mode();
         self.refuse_misuse(options)?;
         let mut builder = Builder::new(&self)?;
+        if !builder.drifts.is_empty() && self.timing.mode.domain == TimeDomain::Integer {
+            let message =
+                "clocks that drift need dense time, as few whole delays fit their rates".into();
+            return Err(ModelError { span: self.init.span, message });
+        }
         let wait = builder.wait(Delays::Any, &[]);
         let observed = self.properties.iter().filter(|_| options.rt_consistency.is_some());
         let kept: Vec<_> = observed.map(|_| builder.locals.fresh("_", Ty::Bool)).collect();
@@ -96,11 +101,22 @@ impl Model {
     }
 }
 
+fn may_hold_clock(expr: &Expr) -> bool {
+    let mut holds = false;
+    match &*expr.kind {
+        Kind::Const(value) => value.walk(&expr.ty, &mut |ty, _| holds |= *ty == Ty::Clock),
+        Kind::Construct(_, fields) => holds = fields.iter().any(may_hold_clock),
+        _ => holds = expr.ty.has_clocks(),
+    }
+    holds
+}
+
 /// Whether its result could depend on a clock.
 fn reads_clock(test: &Expr) -> bool {
     let mut reads = false;
     test.walk(&mut |expr| {
-        reads |= matches!(&*expr.kind, Kind::ToReal(part) | Kind::Compare(_, part, _) if part.ty.has_clocks());
+        reads |= matches!(*expr.kind, Kind::ToReal(_) | Kind::Compare(..))
+            && expr.kind.children().into_iter().all(may_hold_clock);
     });
     reads
 }

@@ -47,7 +47,9 @@ fn literal(text: &str) -> Option<Expr> {
     let (ty, bits) =
         (numbers::word(width, is_signed), i128::from(u64::from_str_radix(&digits, radix).ok()?));
     let (min, count) = numbers::word_range(&ty)?;
-    (bits < count).then(|| Expr::int(if bits < min + count { bits } else { bits - count }, &ty))
+    // The least signed value is written as the negation of its size.
+    let end = if radix == 10 && is_signed { 1 - min } else { count };
+    (bits < end).then(|| Expr::int(if bits < min + count { bits } else { bits - count }, &ty))
 }
 
 impl<'a> Reader<'a> {
@@ -307,6 +309,23 @@ impl<'a> Reader<'a> {
         let checks = ends.iter().filter_map(|end| {
             self.fits(assigned.filter(|&variable| !is_evident(variable, end))?, end)
         });
+        // An enumeration may have gaps between the ends of a range.
+        let inside =
+            assigned.and_then(|variable| self.domains.get(&variable)).zip(ends.get(1)).map(
+                |(values, last)| {
+                    let follows = |value: &Expr| {
+                        let is_within = ends[0]
+                            .clone()
+                            .compare(Compare::Le, value.clone())
+                            .and(value.clone().compare(Compare::Lt, last.clone()));
+                        Some(is_within.implies(
+                            self.fits(assigned?, &exact(Arith::Add, value.clone(), int(1)))?,
+                        ))
+                    };
+                    junction(values.iter().filter_map(follows).collect(), true)
+                },
+            );
+        let checks = checks.chain(inside);
         let span = self.system.source.span(place);
         Ok(checks.fold(holds, |holds, fits| {
             numbers::unless(fits.negate(), "the variable cannot hold this value", span, holds)

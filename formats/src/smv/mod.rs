@@ -107,7 +107,7 @@ pub fn read(source: &Source) -> Result<Imported> {
     let mut assigned = HashSet::new();
     (0..reader.instances.len())
         .try_for_each(|instance| reader.constrain(instance, &mut assigned))?;
-    Ok(Imported { model: reader.system.model()?, options: Options::default() })
+    Ok(Imported::new(reader.system.model()?, Options::default()))
 }
 
 fn basic(name: &str) -> Ty {
@@ -322,8 +322,14 @@ impl<'a> Reader<'a> {
                 }
                 // `x := e` holds in the next state as it does in the first.
                 let scope = Scope { instance, is_next: is_next && moments.len() == 2 };
+                let alias = self.system.alias(&local);
                 let expr =
-                    self.membership(&expressions::read(&local), value, scope, Some(number))?;
+                    self.membership(&expressions::read(&alias), value, scope, Some(number))?;
+                if self.system.uses([&expr]).contains(&local.id) {
+                    return self
+                        .error(&value.place, "this depends on the value that it is to give");
+                }
+                self.system.bind(alias, &local);
                 let formula =
                     Formula { assigns: Some(local.id), ..Formula::new(expr, &value.place) };
                 self.refuse_misplaced(if is_next { "TRANS" } else { "INIT" }, &formula)?;
@@ -347,9 +353,9 @@ impl<'a> Reader<'a> {
                 &formula.place,
                 format!("`{section}` cannot read the next value of `{}`", variable.name),
             ),
-            ("INIT", _, Some(input)) => self.error(
+            ("INIT" | "INVAR", _, Some(input)) => self.error(
                 &formula.place,
-                format!("an initial condition cannot read the input `{}`", input.name),
+                format!("`{section}` is about states, and cannot read the input `{}`", input.name),
             ),
             _ => Ok(()),
         }

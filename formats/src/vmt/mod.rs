@@ -39,6 +39,7 @@ struct Reader<'a> {
     /// The name of the definition that is being read.
     defining: &'a str,
     depth: usize,
+    annotations: usize,
     clock_sort: Option<Ty>,
 }
 
@@ -53,6 +54,7 @@ pub fn read(source: &Source) -> Result<Imported> {
         sorts: HashMap::new(),
         defining: "",
         depth: 0,
+        annotations: 0,
         clock_sort: None,
     };
     // The type of a clock has to be known before its first use.
@@ -60,7 +62,7 @@ pub fn read(source: &Source) -> Result<Imported> {
     commands.iter().try_for_each(|command| reader.command(command))?;
     reader.refuse_misplaced()?;
     let time = (reader.clock_sort == Some(INT)).then_some(TimeDomain::Integer);
-    Ok(Imported { model: reader.system.model()?, options: Options { time, ..Options::default() } })
+    Ok(Imported::new(reader.system.model()?, Options { time, ..Options::default() }))
 }
 
 impl<'a> Reader<'a> {
@@ -69,7 +71,13 @@ impl<'a> Reader<'a> {
     }
 
     fn name(&self, expr: &Sexpr<'a>) -> Result<&'a str> {
-        expr.atom().map_or_else(|| self.error(&expr.place, "a name is expected here"), Ok)
+        let is_literal =
+            |word: &&str| word.parse::<f64>().is_ok_and(f64::is_finite) || word.starts_with('#');
+        let name = expr.atom().filter(|word| !is_literal(word));
+        name.map_or_else(
+            || self.error(&expr.place, "a name is expected here, and one that is no number"),
+            Ok,
+        )
     }
 
     fn list(&self, expr: &'a Sexpr<'a>) -> Result<&'a [Sexpr<'a>]> {
@@ -133,9 +141,9 @@ impl<'a> Reader<'a> {
                 self.define(name, Meaning::Value(value))
             }
             Some(("assert", [fact])) => {
-                let (before, expr) = (self.annotations(), self.formula(fact)?);
+                let (before, expr) = (self.annotations, self.formula(fact)?);
                 // `(assert (! … :trans true))` says what the annotation says, and no more.
-                if self.annotations() == before {
+                if self.annotations == before {
                     self.system.constraints.push(Formula::new(expr, &fact.place));
                 } else if fact.application().is_none_or(|(head, _)| head != "!") {
                     return self.error(
@@ -155,12 +163,6 @@ impl<'a> Reader<'a> {
             }
             None => self.error(&command.place, "a command starts with its name"),
         }
-    }
-
-    fn annotations(&self) -> usize {
-        let System { init, trans, constraints, conditions, urgent, properties, .. } = &self.system;
-        [init, trans, constraints, conditions, urgent].map(Vec::len).iter().sum::<usize>()
-            + properties.len()
     }
 
     fn refuse_annotations(&self, body: &Sexpr) -> Result<()> {
@@ -247,6 +249,7 @@ impl<'a> Reader<'a> {
         let is_key = |word: &Sexpr| word.atom().is_some_and(|word| word.starts_with(':'));
         let mut attributes = attributes.iter().peekable();
         while let Some(key) = attributes.next() {
+            self.annotations += 1;
             let (word, argument) =
                 (self.name(key)?, attributes.next_if(|argument| !is_key(argument)));
             let formula = Formula::new(value.clone(), &term.place);
@@ -274,6 +277,13 @@ impl<'a> Reader<'a> {
                 }
                 ":init" => &mut self.system.init,
                 ":trans" => &mut self.system.trans,
+                ":invar" if let Some(input) = self.system.inputs_in(&formula).first() => {
+                    let message = format!(
+                        "`:invar` is about states, and cannot read the input `{}`: move that part to `:trans`",
+                        input.name
+                    );
+                    return self.error(&term.place, message);
+                }
                 ":invar" => &mut self.system.constraints,
                 ":locinvar" => &mut self.system.conditions,
                 ":urgent" => &mut self.system.urgent,

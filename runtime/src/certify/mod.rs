@@ -12,6 +12,7 @@ use quorate_dsl::options::{Certify, Options};
 pub use self::goals::{Closer, ProofGoal};
 use crate::audit::{Argument, Breach};
 use crate::decide::{Decision, Outcome};
+use crate::engine::arithmetic::MAX_ZONES;
 use crate::lean::{Kernel, Plan, Project, Statement, VERSION};
 use crate::observer::Observer;
 use crate::{Error, budget, threads};
@@ -149,7 +150,18 @@ impl<'a> Certifier<'a> {
             }),
             (Outcome::Violated(violated), _) => self.violation(statement, violated.breach()),
             (Outcome::Exhausted(_), _) => {
-                Ok(self.without(Certificate::None, "an exploration has no certificate"))
+                let reason = match (
+                    decision.exploration.as_ref().and_then(|found| found.zones),
+                    &self.kernel,
+                ) {
+                    (None, _) => "an exploration has no certificate".into(),
+                    (_, Err((_, reason))) => reason.clone(),
+                    (Some(count), _) if count > MAX_ZONES as u64 => {
+                        format!("a certificate takes {MAX_ZONES} zones at most")
+                    }
+                    _ => "the zones gave no invariant within the fuel".into(),
+                };
+                Ok(self.without(Certificate::None, &reason))
             }
             _ => Ok(self.nothing()),
         };

@@ -69,7 +69,7 @@ impl Diagnosis {
         for (index, action) in system.actions.iter().enumerate() {
             let kept =
                 conflict.iter().map(|&property| grounding.keeps(action, property)).collect_vec();
-            let mut query = vec![grounding.ground(&action.relation())];
+            let mut query = vec![grounding.good_step(action, &[])];
             while query.len() <= MAX_CALLS && smt.check(&query)? == Answer::Sat {
                 let truths = smt.values(&kept)?;
                 let symbols = action

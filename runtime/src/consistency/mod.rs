@@ -1,31 +1,39 @@
 //! Real-time consistency: from each reachable state that meets the properties, some step keeps them.
+//!
+//! With no properties, that is freedom from deadlock.
 
 mod diagnosis;
 
 use itertools::Itertools;
 use quorate_dsl::ir::PropertyKind;
-use quorate_dsl::options::{Consistency, Options};
+use quorate_dsl::options::{Consistency, Engine, Options};
 
 pub use self::diagnosis::{Diagnosis, Inconsistency};
 use crate::Error;
-use crate::audit::{self, Consistent, Inconsistent, Refusal};
-use crate::budget::Budget;
+use crate::audit::{self, Consistent, Exhausted, Inconsistent, Refusal};
+use crate::budget::{self, Budget};
 use crate::clause::Lemma;
 use crate::engine::Transitions;
 use crate::engine::arithmetic::{self, End, Found, Problem, Prover, Way};
+use crate::explore::{self, Halt};
 use crate::logic::Term;
 use crate::lower::{Grounding, System};
 use crate::observer::Observer;
 use crate::solver::{self, Stopped};
+use crate::trace::Trace;
 
 /// The name of the finding about all properties at once.
 pub const TOGETHER: &str = "together";
+
+pub const NO_DEADLOCK: &str = "no_deadlock";
 
 /// The most elements that are tried for a sort of any size.
 const LAST_SIZE: u32 = 3;
 
 pub enum Answer {
     Consistent(Consistent, Vec<Lemma>),
+    /// No state of this exploration is a deadlock.
+    Exhausted(Exhausted),
     Inconsistent(Inconsistent, Diagnosis),
     /// With the limit that the search kept to.
     Bounded(String),
@@ -44,6 +52,11 @@ pub fn decide(
             "consistency is about properties of states, and `{}` is about steps",
             other.routine.name
         )));
+    } else if let Some(other) = properties.iter().find(|property| property.is_of_inputs) {
+        let name = other.routine.name;
+        return Err(Error::BadOptions(format!(
+            "consistency is about properties of states, and `{name}` reads an input"
+        )));
     }
     let judged = properties
         .iter()
@@ -51,19 +64,62 @@ pub fn decide(
         .collect_vec();
     let single = judged.iter().map(|&index| (properties[index].routine.name, vec![index]));
     let questions = single.chain((judged.len() > 1).then(|| (TOGETHER, judged.clone())));
-    let answer =
-        |(name, properties): (_, Vec<usize>)| match ask(system, &properties, options, observer) {
-            Ok(Err(Refusal::Mismatch(routine))) => Err(Error::Mismatch(routine)),
-            Ok(Err(refusal)) => Ok((
-                name,
-                Answer::Unknown(format!(
-                    "the audit did not confirm the evidence, because {refusal}"
-                )),
-            )),
-            Err(why) => Ok((name, Answer::Unknown(format!("the search stopped because {why}")))),
-            Ok(Ok(answer)) => Ok((name, answer)),
-        };
-    questions.map(answer).collect()
+    questions
+        .map(|(name, properties)| Ok((name, answer(ask(system, &properties, options, observer))?)))
+        .collect()
+}
+
+/// Whether some action is enabled in every reachable state, at once or after a delay.
+pub fn deadlock(system: &System, options: &Options, observer: &Observer) -> Result<Answer, Error> {
+    let goals = system.deadlines();
+    let is_explorable = (system.model.is_timed() || !system.model.is_relational())
+        && matches!(
+            options.engine.unwrap_or_default(),
+            Engine::Auto | Engine::Zones | Engine::Explore
+        );
+    let explore = || {
+        let mut budget = Budget::new(options, observer);
+        budget.divide(2);
+        explore::explore(system, (&goals, Some(Halt::Deadlock)), options, &budget)
+    };
+    match is_explorable.then(|| solver::isolated(explore)) {
+        Some(Ok(exploration)) if let Some(exhausted) = audit::exploration(&exploration) => {
+            return Ok(Answer::Exhausted(exhausted));
+        }
+        Some(Err((goal, trace))) if goal == goals.len() => {
+            if let Ok(Ok(found)) = confirm(system, &[], &trace, options, observer) {
+                return Ok(found);
+            }
+        }
+        _ => {}
+    }
+    answer(ask(system, &[], options, observer))
+}
+
+fn answer(result: Result<Result<Answer, Refusal>, Stopped>) -> Result<Answer, Error> {
+    match result {
+        Ok(Ok(answer)) => Ok(answer),
+        Ok(Err(Refusal::Mismatch(routine))) => Err(Error::Mismatch(routine)),
+        Ok(Err(refusal)) => Ok(Answer::Unknown(format!(
+            "the audit did not confirm the evidence, because {refusal}"
+        ))),
+        Err(why) => Ok(Answer::Unknown(format!("the search stopped because {why}"))),
+    }
+}
+
+fn confirm(
+    system: &System,
+    properties: &[usize],
+    trace: &Trace,
+    options: &Options,
+    observer: &Observer,
+) -> Result<Result<Answer, Refusal>, Stopped> {
+    let found = match audit::inconsistent(system, properties, trace, options, observer) {
+        Ok(found) => found,
+        Err(refusal) => return Ok(Err(refusal)),
+    };
+    let diagnosis = Diagnosis::new(system, properties, &found, budget::effort(options))?;
+    Ok(Ok(Answer::Inconsistent(found, diagnosis)))
 }
 
 fn ask(
@@ -82,21 +138,13 @@ fn ask(
         let mut problem =
             Problem::new(&grounding, &transitions, options.solver.unwrap_or_default(), &budget);
         let mut doom = grounding.doom(properties);
-        if options.rt_consistency == Some(Consistency::Static) {
+        if options.rt_consistency != Some(Consistency::Dynamic) {
             observer.set_activity("eliminating quantifiers".into());
             doom = doom.iter().map(|part| solver::eliminate(part, budget.effort)).try_collect()?;
         }
         problem.ways.push(Way { goal: 0, formula: Term::all(doom), end: End::InState });
         match prover.decide(problem, Vec::new())? {
-            Found::Run(_, trace) => {
-                let found = match audit::inconsistent(system, properties, &trace, options, observer)
-                {
-                    Ok(found) => found,
-                    Err(refusal) => return Ok(Err(refusal)),
-                };
-                let diagnosis = Diagnosis::new(system, properties, &found, budget.effort)?;
-                return Ok(Ok(Answer::Inconsistent(found, diagnosis)));
-            }
+            Found::Run(_, trace) => return confirm(system, properties, &trace, options, observer),
             Found::Invariant(lemmas) if system.is_sized() => {
                 let proof = audit::consistent(&grounding, properties, &lemmas, options, observer);
                 return Ok(proof.map(|proof| Answer::Consistent(proof, lemmas)));

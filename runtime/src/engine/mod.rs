@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
         let is_arithmetic = self.system.is_continuous() || self.system.model.is_imported();
         let evidence = match self.options.engine.unwrap_or_default() {
             Engine::Auto if is_arithmetic => self.infer_over_arithmetic(hints),
-            Engine::KInduction | Engine::Ic3ia => self.infer_over_arithmetic(hints),
+            Engine::KInduction | Engine::Ic3ia | Engine::Zones => self.infer_over_arithmetic(hints),
             Engine::Bmc
                 if self.system.is_sized()
                     && (is_arithmetic || self.options.solver.is_some())
@@ -146,7 +146,7 @@ impl<'a> Search<'a> {
 
     fn explore(&mut self) -> Evidence {
         self.searched = true;
-        explore::explore(self.system, self.goals, self.options, self.budget)
+        explore::explore(self.system, (self.goals, None), self.options, self.budget)
             .map_or_else(|(goal, trace)| Evidence::Violation(goal, trace), Evidence::Explored)
     }
 

@@ -2,8 +2,10 @@
 
 use std::ops::Not;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use super::readings::Ceiling;
 use crate::samples::Lanes;
 
 /// The output of an input or of a gate, or its negation.
@@ -22,11 +24,11 @@ impl Wire {
         if positive { self } else { !self }
     }
 
-    fn node(self) -> usize {
+    pub fn node(self) -> usize {
         (self.0 >> 1) as usize
     }
 
-    fn is_negated(self) -> bool {
+    pub fn is_negated(self) -> bool {
         self.0 & 1 == 1
     }
 }
@@ -44,6 +46,15 @@ pub struct Circuit {
     inputs: usize,
     gates: Vec<[Wire; 2]>,
     known: FxHashMap<[Wire; 2], Wire>,
+    pub ceilings: IndexMap<Ceiling, Wire>,
+}
+
+pub enum Node {
+    /// A bit of the state, or the constant.
+    Input,
+    /// No state decides it. A program takes it as false.
+    Open,
+    And([Wire; 2]),
 }
 
 impl Circuit {
@@ -51,7 +62,7 @@ impl Circuit {
     pub const MAX_GATES: usize = 4_000_000;
 
     pub fn new(inputs: usize) -> Self {
-        Self { inputs, gates: Vec::new(), known: FxHashMap::default() }
+        Self { inputs, gates: Vec::new(), known: FxHashMap::default(), ceilings: IndexMap::new() }
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Wire> + use<> {
@@ -79,6 +90,29 @@ impl Circuit {
         })
     }
 
+    pub fn open(&mut self) -> Wire {
+        self.gates.push([Wire::FALSE; 2]);
+        Wire(((self.inputs + self.gates.len()) as u32) << 1)
+    }
+
+    pub fn ceiling(&mut self, ceiling: Ceiling) -> Wire {
+        let wire = self.ceilings.get(&ceiling).copied().unwrap_or_else(|| self.open());
+        *self.ceilings.entry(ceiling).or_insert(wire)
+    }
+
+    /// Each comes after its operands.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator {
+        (0..1 + self.inputs + self.gates.len()).map(|node| self.node(node))
+    }
+
+    pub fn node(&self, node: usize) -> Node {
+        match node.checked_sub(1 + self.inputs).map(|gate| self.gates[gate]) {
+            None => Node::Input,
+            Some([Wire::FALSE, _]) => Node::Open,
+            Some(operands) => Node::And(operands),
+        }
+    }
+
     pub fn or(&mut self, a: Wire, b: Wire) -> Wire {
         !self.and(!a, !b)
     }
@@ -100,7 +134,7 @@ impl Circuit {
     }
 
     /// Keeps the gates that these wires depend on.
-    pub fn program(self, outputs: impl IntoIterator<Item = Wire>) -> Program {
+    pub fn program(&self, outputs: impl IntoIterator<Item = Wire>) -> Program {
         let first = 1 + self.inputs;
         let mut is_live = vec![false; first + self.gates.len()];
         outputs.into_iter().for_each(|wire| is_live[wire.node()] = true);
@@ -158,6 +192,11 @@ impl Signals<'_> {
         }
         self.present = Lanes::first(states.len() / stride);
         propagate(self.program, &mut self.values);
+    }
+
+    #[inline(always)]
+    pub fn at(&self, output: Wire, lane: usize) -> bool {
+        self.values[self.program.slots[output.node()] as usize].get(lane) != output.is_negated()
     }
 
     #[inline(always)]

@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{
-    Arith, Binder, Compare, Domain, Expr, Instance, Kind, Label, Local, Place, Projection,
-    Quantifier, Routine, Stop, Value,
+    Arith, Binder, CONDITION, Compare, Domain, Expr, Instance, Kind, Label, Local, Model, NO_PANIC,
+    Place, Projection, PropertyKind, Quantifier, Routine, Stop, Ty, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::Limit;
 use super::bundle::{Bundle, Cases};
 use super::circuit::{Circuit, Wire};
+use super::readings::Reading;
 
 const MAX_RANGE: i128 = 1 << 16;
 
@@ -30,14 +31,11 @@ pub fn call(
     instance: &Instance,
     routine: &Routine,
     states: &[&Bundle],
-    arguments: &[Value],
+    arguments: &[Bundle],
 ) -> Result<Ending, Limit> {
     let states = [Local::STATE, Local::NEXT].into_iter().zip(states.iter().copied().cloned());
-    let arguments = routine
-        .params
-        .iter()
-        .zip(arguments)
-        .map(|(param, value)| (param.id, Bundle::constant(value)));
+    let arguments =
+        routine.params.iter().zip(arguments).map(|(param, value)| (param.id, value.clone()));
     let mut compiler = Compiler {
         circuit,
         instance,
@@ -48,9 +46,14 @@ pub fn call(
         stalls: Wire::FALSE,
         exits: Vec::new(),
         is_too_large: false,
+        is_beyond_zones: false,
     };
     let result = compiler.run(&routine.body);
-    if compiler.is_too_large || compiler.circuit.is_full() {
+    if compiler.is_beyond_zones {
+        let cause =
+            format!("`{}` does more with clocks than compare one with a number", routine.name);
+        return Err(Limit::BeyondZones(cause));
+    } else if compiler.is_too_large || compiler.circuit.is_full() {
         return Err(Limit::TooLarge(format!("`{}`", routine.name)));
     }
     Ok(Ending {
@@ -60,6 +63,27 @@ pub fn call(
         result,
         state: compiler.local(Local::STATE),
     })
+}
+
+/// A goal, and when it is broken.
+type Breach = (&'static str, Wire);
+
+/// When each goal is broken by the properties of this kind, and when one of them stalls.
+pub fn breaches(
+    circuit: &mut Circuit,
+    (model, instance): (&Model, &Instance),
+    kind: PropertyKind,
+    states: &[&Bundle],
+) -> Result<(Vec<Breach>, Wire), Limit> {
+    let (mut broken, mut stalls) = (Vec::new(), Wire::FALSE);
+    for property in model.properties.iter().filter(|property| property.kind == kind) {
+        let ending = call(circuit, instance, &property.routine, states, &[])?;
+        let by_panic = if property.is_sought { Wire::FALSE } else { ending.panics };
+        let fails = circuit.select(ending.returns, !ending.result.truth(), by_panic);
+        stalls = circuit.or(stalls, ending.stalls);
+        broken.extend([(property.routine.name, fails), (NO_PANIC, ending.panics)]);
+    }
+    Ok((broken, stalls))
 }
 
 struct Compiler<'a> {
@@ -75,6 +99,7 @@ struct Compiler<'a> {
     /// The exits that have not yet met their scope.
     exits: Vec<(Label, Wire, Bundle)>,
     is_too_large: bool,
+    is_beyond_zones: bool,
 }
 
 type Change<'a> = &'a dyn Fn(&mut Circuit, &Bundle, Wire) -> Bundle;
@@ -108,6 +133,23 @@ impl Compiler<'_> {
             Kind::And(a, b) => self.both(a, true, b, true),
             Kind::Or(a, b) => !self.both(a, false, b, false),
             Kind::Implies(a, b) => !self.both(a, true, b, false),
+            Kind::Compare(op, a, b) if a.ty.any(Ty::is_real) => {
+                let (these, those) = (self.cases(a), self.cases(b));
+                let is_plain = |cases: &Cases| cases.keys().all(|case| !holds_real(case));
+                let holds = match op {
+                    _ if a.ty.is_real() => self.circuit.compare_readings(*op, &these, &those),
+                    Compare::Eq
+                        if !a.ty.has_collections() && (is_plain(&these) || is_plain(&those)) =>
+                    {
+                        Some(self.circuit.meet(&these, &those))
+                    }
+                    _ => None,
+                };
+                self.is_beyond_zones |= holds.is_none();
+                holds.unwrap_or(Wire::FALSE)
+            }
+            // The search applies the conditions on time itself, once for each state.
+            Kind::Judge { test, .. } if test.name == CONDITION => Wire::TRUE,
             Kind::Compare(op, a, b) => match (op, self.run(a), self.run(b)) {
                 (Compare::Eq, a, b) => self.circuit.equal(&a, &b),
                 (Compare::Lt, a, b) | (Compare::Gt, b, a) => self.circuit.below(&a, &b),
@@ -177,6 +219,35 @@ impl Compiler<'_> {
                 Bundle::data(*variant, fields.iter().map(|field| self.run(field)).collect())
             }
             Kind::Field(data, variant, index) => self.run(data).field(*variant, *index),
+            Kind::Judge { test, state, .. } => {
+                let state = self.run(state);
+                let outer = std::mem::replace(
+                    &mut self.locals,
+                    [(Local::STATE, state)].into_iter().collect(),
+                );
+                let result = self.run(&test.body);
+                self.locals = outer;
+                result
+            }
+            Kind::ToReal(clock) if clock.ty.is_real() => self.run(clock),
+            Kind::ToReal(number) => {
+                let real = |(n, &wire): (&Value, &Wire)| {
+                    Some((Value::Real(i32::try_from(n.as_int()).map(i64::from).ok()?.into()), wire))
+                };
+                let reals: Option<Cases> = self.cases(number).iter().map(real).collect();
+                self.is_too_large |= reals.is_none();
+                Bundle::OneOf(reals.unwrap_or_default().into())
+            }
+            Kind::Arith(op, a, b) if a.ty.is_real() => {
+                let (a, b, mut fits) = (self.cases(a), self.cases(b), true);
+                let results = self.combine(&a, &b, |a, b| {
+                    let result = Reading::of(a).apply(*op, Reading::of(b));
+                    fits &= result.is_some() || (*op == Arith::Div && *b == Value::Real(0.into()));
+                    result.map(Reading::case)
+                });
+                self.is_beyond_zones |= !fits;
+                Bundle::OneOf(results.into())
+            }
             Kind::Arith(op, a, b) => {
                 let (a, b, mut overflows) = (self.cases(a), self.cases(b), false);
                 let results = self.combine(&a, &b, |a, b| {
@@ -407,6 +478,13 @@ impl Compiler<'_> {
             place.root.id,
             update(self.circuit, old, &place.path, &keys, self.path, change),
         );
+    }
+}
+
+fn holds_real(case: &Value) -> bool {
+    match case {
+        Value::Data(_, fields) => fields.iter().any(holds_real),
+        other => matches!(other, Value::Real(_)),
     }
 }
 

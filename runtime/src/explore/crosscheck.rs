@@ -49,7 +49,8 @@ pub fn crosscheck(
                 .ok()
                 .filter(|next| *next != state)
                 .and_then(|next| Some((machine.packing.pack(&next)?, next)));
-            let (successor, breaches) = machine.probe(&mut signals, &packed, *compiled);
+            let (successor, mut breaches) = machine.probe(&mut signals, &packed, *compiled);
+            breaches.retain(|&goal| goal < goals.len());
             if breaches != broken || successor.as_ref() != next.as_ref().map(|(packed, _)| packed) {
                 return Err(action.routine.name);
             }

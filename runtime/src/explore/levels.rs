@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::machine::Machine;
 use super::store::{Sorted, Store};
 use super::world::World;
-use super::{Explorer, Limit};
+use super::{End, Explorer, Limit};
 use crate::samples::Lanes;
 use crate::threads;
 use crate::trace::Trace;
@@ -18,13 +18,6 @@ const JOB_WORDS: usize = 1 << 18;
 const JOBS: usize = 32;
 /// How many states are looked at, to see which fields vary most.
 const SURVEY: usize = 100_000;
-
-pub enum End {
-    Exhausted,
-    /// These of the machine's strays need room.
-    Outgrown(BTreeSet<usize>),
-    Violation(usize, Trace),
-}
 
 pub struct Levels<'a> {
     machine: &'a Machine,
@@ -111,7 +104,9 @@ impl<'a> Levels<'a> {
             } else if stalls {
                 return Err(Limit::Spec);
             } else if !outgrown.is_empty() {
-                return Ok(End::Outgrown(outgrown));
+                return Ok(End::Outgrown(
+                    outgrown.into_iter().map(|stray| machine.strays[stray].clone()).collect(),
+                ));
             }
         }
         Ok(End::Exhausted)

@@ -1,20 +1,19 @@
 //! One world, compiled: from packed states to their successors and to what they break.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{PropertyKind, Value};
 
-use super::Limit;
 use super::bundle::Bundle;
 use super::circuit::{Circuit, Program, Signals, Wire};
 use super::compile;
-use super::packing::{Packing, Stray};
+use super::packing::{Packing, Stray, Written};
 use super::symmetry::Normaliser;
 use super::universe::Universe;
 use super::world::World;
-use crate::lower::{Goal, NO_PANIC, System};
+use super::{Explorer, Limit};
+use crate::lower::NO_PANIC;
 use crate::samples::Lanes;
 use crate::trace::Call;
 
@@ -66,8 +65,7 @@ pub struct Expansion {
 impl Machine {
     /// `arguments` has the integers to try for each action.
     pub fn new(
-        system: &System,
-        goals: &[Goal],
+        &Explorer { system, goals, halt, .. }: &Explorer,
         world: &World,
         packing: Packing,
         arguments: &[BTreeSet<i128>],
@@ -82,28 +80,9 @@ impl Machine {
                 goals.iter().position(|goal| goal.name == name).filter(|_| when != Wire::FALSE);
             breaches.extend(goal.map(|goal| Breach { goal, by, when }));
         };
-        let stalls = Cell::new(Wire::FALSE);
-        let check = |circuit: &mut Circuit, kind, states: &[&Bundle], given: Wire| {
-            let mut broken = Vec::new();
-            for property in model.properties.iter().filter(|property| property.kind == kind) {
-                let ending = compile::call(circuit, instance, &property.routine, states, &[])?;
-                let fails = circuit.select(
-                    ending.returns,
-                    !ending.result.truth(),
-                    if property.is_sought { Wire::FALSE } else { ending.panics },
-                );
-                let stalled = circuit.and(given, ending.stalls);
-                stalls.set(circuit.or(stalls.get(), stalled));
-                broken.extend([
-                    (property.routine.name, circuit.and(given, fails)),
-                    (NO_PANIC, circuit.and(given, ending.panics)),
-                ]);
-            }
-            Ok(broken)
-        };
-        for (name, when) in check(&mut circuit, PropertyKind::State, &[&state], Wire::TRUE)? {
-            watch(name, None, when);
-        }
+        let (broken, mut stalls) =
+            compile::breaches(&mut circuit, (model, instance), PropertyKind::State, &[&state])?;
+        broken.into_iter().for_each(|(name, when)| watch(name, None, when));
 
         let mut calls = vec![Vec::new(); model.actions.len()];
         for (action, (routine, integers)) in
@@ -113,8 +92,9 @@ impl Machine {
             let lists =
                 Universe { instance, integers }.lists(routine.params.iter().map(|param| &param.ty));
             for arguments in lists.ok_or_else(too_large)? {
-                let ending = compile::call(&mut circuit, instance, routine, &[&state], &arguments)?;
-                stalls.set(circuit.or(stalls.get(), ending.stalls));
+                let given = arguments.iter().map(Bundle::constant).collect_vec();
+                let ending = compile::call(&mut circuit, instance, routine, &[&state], &given)?;
+                stalls = circuit.or(stalls, ending.stalls);
                 let (fires, by) = (ending.returns, Some(moves.len()));
                 let (call, is_refused) = (
                     Call { action, arguments },
@@ -125,12 +105,19 @@ impl Machine {
                     continue;
                 }
                 watch(NO_PANIC, by, ending.panics);
-                for (name, when) in
-                    check(&mut circuit, PropertyKind::Step, &[&state, &ending.state], fires)?
-                {
-                    watch(name, by, when);
-                }
-                let (next, own) = packing.write(&mut circuit, &ending.state);
+                let (broken, stalled) = compile::breaches(
+                    &mut circuit,
+                    (model, instance),
+                    PropertyKind::Step,
+                    &[&state, &ending.state],
+                )?;
+                broken
+                    .into_iter()
+                    .for_each(|(name, when)| watch(name, by, circuit.and(fires, when)));
+                let stalled = circuit.and(fires, stalled);
+                stalls = circuit.or(stalls, stalled);
+                let Written { bits: next, strays: own, .. } =
+                    packing.write(&mut circuit, &ending.state);
                 let flips = circuit.inputs().zip(next).map(|(old, new)| circuit.differ(old, new));
                 let flips =
                     flips.enumerate().filter(|(_, wire)| *wire != Wire::FALSE).collect_vec();
@@ -149,6 +136,10 @@ impl Machine {
                 }
             }
         }
+        if halt.is_some() {
+            let when = !circuit.any(moves.iter().map(|step| step.fires));
+            breaches.insert(0, Breach { goal: goals.len(), by: None, when });
+        }
         if circuit.is_full() {
             return Err(Limit::TooLarge("the state".into()));
         }
@@ -161,8 +152,8 @@ impl Machine {
             .chain(strays.iter().map(|stray| stray.when));
         Ok(Self {
             cost: circuit.size(),
-            program: circuit.program(outputs.chain([stalls.get()])),
-            stalls: stalls.get(),
+            program: circuit.program(outputs.chain([stalls])),
+            stalls,
             normaliser: Normaliser::new(&model.state, &packing, &world.symmetries),
             packing,
             moves,
@@ -178,7 +169,7 @@ impl Machine {
     }
 
     pub fn normalise(&self, states: &mut [u64]) {
-        self.normaliser.iter().for_each(|normaliser| normaliser.apply(states));
+        self.normaliser.iter().for_each(|normaliser| normaliser.apply(states, |_, _| {}));
     }
 
     /// An initial state, as it is before it is normalised.

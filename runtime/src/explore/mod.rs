@@ -11,21 +11,27 @@ mod crosscheck;
 mod levels;
 mod machine;
 mod packing;
+mod readings;
 mod store;
 mod symmetry;
 mod universe;
 mod world;
+mod zones;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use quorate_dsl::ir::{Field, IntTy, Ty};
 use quorate_dsl::options::Options;
+use serde_json::json;
 
-use self::levels::{End, Levels};
+use self::levels::Levels;
 use self::machine::Machine;
 use self::packing::{Packing, Stray};
+use self::universe::Universe;
 use self::world::World;
+pub use self::zones::Zone;
 use crate::budget::Budget;
 use crate::lower::{Goal, NO_PANIC, Step, System};
 use crate::solver::Stopped;
@@ -36,6 +42,10 @@ const MEMORY_MEBIBYTES: u32 = 2048;
 /// The most integers that one field has room for.
 const MAX_INTEGERS: usize = 4096;
 
+/// The same for a field without a range in a timed model, which the solvers then take over.
+const MAX_TIMED_INTEGERS: usize = 256;
+/// A field of a range that is this short has room for all of it from the start.
+const SHORT_RANGE: i128 = 32;
 const SCATTERED: usize = 24;
 
 /// Why an exploration stopped early.
@@ -47,6 +57,8 @@ pub enum Limit {
     TooLarge(String),
     #[error("`{0}` takes over {MAX_INTEGERS} different integers")]
     Integers(String),
+    #[error("zones do not apply, as {0}")]
+    BeyondZones(String),
     #[error("a spec makes more calls than the evaluator follows")]
     Spec,
     #[error("its code for `{0}` differs from the model, which is a bug in Quorate")]
@@ -55,10 +67,30 @@ pub enum Limit {
     Stopped(Stopped),
 }
 
+/// A kind of state from which a run cannot go on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Halt {
+    /// No action is enabled, now or after any delay.
+    Deadlock,
+    /// No action is enabled, and no time can pass.
+    Timelock,
+}
+
+/// How the search of one world ends.
+enum End {
+    Exhausted,
+    /// These need room.
+    Outgrown(Vec<Stray>),
+    Violation(usize, Trace),
+}
+
 /// States of which none breaks a goal.
 #[derive(Clone)]
 pub struct Exploration {
+    /// Not counting the clocks.
     pub states: u64,
+    /// If the model is timed.
+    pub zones: Option<u64>,
     /// For each action: whether it fires in one of them.
     pub fired: Vec<bool>,
     /// What was left out on purpose.
@@ -80,6 +112,10 @@ struct Explorer<'a> {
     goals: &'a [Goal],
     options: &'a Options,
     budget: &'a Budget<'a>,
+    halt: Option<Halt>,
+    zones: u64,
+    /// If they are wanted: the zones, and how many is too many.
+    listing: Option<(Vec<Zone>, usize)>,
     cores: usize,
     memory: usize,
     machines: usize,
@@ -90,29 +126,19 @@ struct Explorer<'a> {
     shortest: Option<(usize, Trace)>,
 }
 
-/// The error is a goal with a run that breaks it, which is a shortest unless a limit was reached.
+/// The error is a goal with a run that breaks it, or the number after the last goal with a run that
+/// halts. In an untimed model, that run is a shortest unless a limit was reached.
 pub fn explore(
     system: &System,
-    goals: &[Goal],
+    (goals, halt): (&[Goal], Option<Halt>),
     options: &Options,
     budget: &Budget,
 ) -> Result<Exploration, (usize, Trace)> {
-    let mut explorer = Explorer {
-        system,
-        goals,
-        options,
-        budget,
-        cores: options.threads.map_or_else(threads::cores, |count| count as usize),
-        memory: options.memory.unwrap_or(MEMORY_MEBIBYTES) as usize,
-        machines: 0,
-        states: 0,
-        fired: vec![false; system.actions.len()],
-        gaps: Vec::new(),
-        variety: Vec::new(),
-        shortest: None,
-    };
+    let mut explorer = Explorer { halt, ..Explorer::new(system, goals, options, budget) };
     let limit = explorer.every_world().err();
-    let Explorer { states, fired, gaps, variety, shortest, .. } = explorer;
+    let Explorer { states, zones, fired, gaps, variety, shortest, .. } = explorer;
+    let (zones, gaps) =
+        (system.model.is_timed().then_some(zones), gaps.into_iter().unique().collect());
     let fields = system.model.state.fields().iter().map(|field| field.name.clone());
     let growth = fields
         .zip(variety)
@@ -120,28 +146,74 @@ pub fn explore(
         .sorted_by_key(|(_, count)| Reverse(*count))
         .take(3)
         .collect();
-    shortest.map_or(
-        Ok(Exploration { states, fired, gaps: gaps.into_iter().unique().collect(), limit, growth }),
-        Err,
-    )
+    budget.observer.event("exploration", || json!({ "states": states, "zones": zones }));
+    shortest.map_or(Ok(Exploration { states, zones, fired, gaps, limit, growth }), Err)
 }
 
-impl Explorer<'_> {
+/// Zones that hold every reachable state and break no goal, if there are no more than `most`.
+pub fn zones(
+    system: &System,
+    goals: &[Goal],
+    options: &Options,
+    budget: &Budget,
+    most: usize,
+) -> Option<Vec<Zone>> {
+    let options = Options { symmetry: Some(false), ..options.clone() };
+    let mut explorer = Explorer::new(system, goals, &options, budget);
+    explorer.listing = Some((Vec::new(), most));
+    explorer.every_world().ok().filter(|()| explorer.shortest.is_none())?;
+    explorer.listing.map(|(zones, _)| zones)
+}
+
+impl<'a> Explorer<'a> {
+    fn new(
+        system: &'a System,
+        goals: &'a [Goal],
+        options: &'a Options,
+        budget: &'a Budget,
+    ) -> Self {
+        Self {
+            system,
+            goals,
+            options,
+            budget,
+            halt: None,
+            zones: 0,
+            listing: None,
+            cores: options.threads.map_or_else(threads::cores, |count| count as usize),
+            memory: options.memory.unwrap_or(MEMORY_MEBIBYTES) as usize,
+            machines: 0,
+            states: 0,
+            fired: vec![false; system.actions.len()],
+            gaps: Vec::new(),
+            variety: Vec::new(),
+            shortest: None,
+        }
+    }
+
     fn every_world(&mut self) -> Result<(), Limit> {
-        let (model, pins) = (&self.system.model, &self.options.pins);
+        let (system, model, pins) = (self.system, &self.system.model, &self.options.pins);
+        if model.is_timed() {
+            zones::refuse_unfit(system, self.goals)
+                .map_err(|cause| Limit::BeyondZones(cause.into()))?;
+        }
         let is_pinned = |param: &quorate_dsl::ir::Local| {
             !param.ty.has_integers() || pins.arguments.contains_key(&*param.name)
         };
-        let integers = match model.init.params.iter().all(is_pinned) {
+        let integers = match model.is_relational() || model.init.params.iter().all(is_pinned) {
             true => BTreeSet::new(),
-            false => self.arguments(&self.system.init, &[0].into()),
+            false => self.arguments(&system.init, &[0].into())?,
         };
-        for instance in world::instances(self.system, pins, &mut self.gaps)? {
+        for instance in world::instances(system, pins, self.halt.is_some(), &mut self.gaps)? {
+            let lists = |types: Vec<&Ty>| match model.is_relational() {
+                true => arguments::starts(system, self.budget),
+                false => Universe { instance: &instance, integers: &integers }.lists(types),
+            };
             let (worlds, panic) = world::worlds(
                 model,
                 &instance,
                 pins,
-                &integers,
+                &lists,
                 self.options.symmetry != Some(false),
             )?;
             if let Some(violation) =
@@ -156,77 +228,99 @@ impl Explorer<'_> {
     }
 
     /// The integers to try in the arguments of a step.
-    fn arguments(&mut self, step: &Step, held: &BTreeSet<i128>) -> BTreeSet<i128> {
-        arguments::integers(self.system, self.budget, step, held).unwrap_or_else(|| {
-            self.gaps.push(format!("only some integers as arguments of {}", step.name));
-            match self.options.bound.map(i128::from) {
-                Some(bound) => {
-                    (-bound..=bound).take(2 * MAX_INTEGERS).chain(held.iter().copied()).collect()
-                }
-                None => self.system.signature.integers.clone(),
+    fn arguments(&mut self, step: &Step, held: &BTreeSet<i128>) -> Result<BTreeSet<i128>, Limit> {
+        if let Some(all) = arguments::integers(self.system, self.budget, step, held) {
+            return Ok(all);
+        } else if self.system.model.is_timed() {
+            return Err(Limit::BeyondZones(format!(
+                "`{}` takes integers without a limit",
+                step.name
+            )));
+        }
+        self.gaps.push(format!("only some integers as arguments of {}", step.name));
+        Ok(match self.options.bound.map(i128::from) {
+            Some(bound) => {
+                (-bound..=bound).take(2 * MAX_INTEGERS).chain(held.iter().copied()).collect()
             }
+            None => self.system.signature.integers.clone(),
         })
     }
 
     fn search(&mut self, world: &World) -> Result<(), Limit> {
         let (system, fields) = (self.system, self.system.model.state.fields());
-        let initial = |field: usize| {
-            world
-                .starts
-                .keys()
-                .flat_map(|state| universe::integers(&state.as_data().1[field]))
-                .chain([0])
-                .collect()
+        let initial = |field: usize| match fields[field].ty {
+            Ty::Int(IntTy { min: Some(min), max: Some(max), .. }) if max - min < SHORT_RANGE => {
+                (min..=max).collect()
+            }
+            _ => {
+                let starts = world.starts.keys();
+                starts
+                    .flat_map(|state| universe::integers(&state.as_data().1[field]))
+                    .chain([0])
+                    .collect()
+            }
         };
         let mut room: Vec<BTreeSet<i128>> = (0..fields.len()).map(initial).collect();
-        let (before, gaps) = (self.states, self.gaps.len());
-        loop {
+        let (before, gaps) = ((self.states, self.zones), self.gaps.len());
+        while self.shortest.is_none() || !system.model.is_timed() {
             let held = room.iter().flatten().copied().collect();
             self.gaps.truncate(gaps);
-            let arguments =
-                system.actions.iter().map(|action| self.arguments(action, &held)).collect_vec();
-            let machine = Machine::new(
-                system,
-                self.goals,
-                world,
-                Packing::new(&system.model.state, world, &room)?,
-                &arguments,
-            )?;
-            self.budget.charge(20_000 + 30 * (machine.cost + machine.size()) as u64);
-
+            let arguments: Vec<_> =
+                system.actions.iter().map(|action| self.arguments(action, &held)).try_collect()?;
+            let packing = Packing::new(&system.model.state, world, &room)?;
+            (self.states, self.zones) = before;
             self.machines += 1;
-            if self.machines.is_power_of_two() {
-                crosscheck::crosscheck(system, self.goals, world, &machine)
-                    .map_err(Limit::Mismatch)?;
-            }
-
-            self.states = before;
-            let mut levels = Levels::new(&machine, world);
             let length = self.shortest.as_ref().map_or(usize::MAX, |(_, trace)| trace.calls.len());
-            let end = levels.search(self, length);
-            self.states = before + levels.count;
-            match end.inspect_err(|_| self.variety = levels.variety())? {
-                End::Exhausted => return Ok(()),
+            let end = match system.model.is_timed() {
+                true => zones::search(self, world, packing, &arguments),
+                false => self.by_levels(world, packing, &arguments, length),
+            };
+            let strays = match end? {
+                End::Exhausted => break,
                 End::Violation(goal, trace) => {
                     self.shortest = (trace.calls.len() < length)
                         .then_some((goal, trace))
                         .or(self.shortest.take());
-                    return Ok(());
+                    break;
                 }
-                End::Outgrown(strays) => {
-                    for Stray { field, value, .. } in
-                        strays.into_iter().map(|stray| &machine.strays[stray])
-                    {
-                        if room[*field].len() >= MAX_INTEGERS {
-                            return Err(Limit::Integers(fields[*field].name.clone()));
-                        }
-                        universe::integers(value)
-                            .into_iter()
-                            .for_each(|n| self.widen(&mut room[*field], n));
-                    }
+                End::Outgrown(strays) => strays,
+            };
+            for Stray { field, value, .. } in strays {
+                let Field { name, ty, .. } = &fields[field];
+                let is_endless = ty.any(|ty| matches!(ty, Ty::Int(int) if int.max.is_none()));
+                if room[field].len() >= MAX_INTEGERS {
+                    return Err(Limit::Integers(name.clone()));
+                } else if system.model.is_timed()
+                    && is_endless
+                    && room[field].len() >= MAX_TIMED_INTEGERS
+                {
+                    return Err(Limit::BeyondZones(format!("`{name}` seems to have no limit")));
                 }
+                universe::integers(&value)
+                    .into_iter()
+                    .for_each(|n| self.widen(&mut room[field], n));
             }
         }
+        Ok(())
+    }
+
+    fn by_levels(
+        &mut self,
+        world: &World,
+        packing: Packing,
+        arguments: &[BTreeSet<i128>],
+        length: usize,
+    ) -> Result<End, Limit> {
+        let machine = Machine::new(self, world, packing, arguments)?;
+        self.budget.charge(20_000 + 30 * (machine.cost + machine.size()) as u64);
+        if self.machines.is_power_of_two() {
+            crosscheck::crosscheck(self.system, self.goals, world, &machine)
+                .map_err(Limit::Mismatch)?;
+        }
+        let mut levels = Levels::new(&machine, world);
+        let end = levels.search(self, length);
+        self.states += levels.count;
+        end.inspect_err(|_| self.variety = levels.variety())
     }
 
     fn is_within_bound(&self, n: i128) -> bool {

@@ -5,20 +5,24 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Ty, Value};
+use quorate_dsl::ir::{Rational, Ty, Value};
 
 use super::Limit;
-use super::bundle::Bundle;
+use super::bundle::{Bundle, Cases};
 use super::circuit::{Circuit, Wire};
+use super::readings::Reading;
 use super::universe::Universe;
 use super::world::World;
 
 const MAX_BITS: usize = 1 << 20;
+const MAX_CELL: usize = 9;
 
 /// How one part of a state is packed.
 enum Shape {
     /// It takes no bits.
     Fixed(Value),
+    /// Nor does this.
+    Clock,
     Flag,
     /// Its position among these.
     OneOf(Vec<Value>),
@@ -49,6 +53,7 @@ impl Shape {
     fn new(ty: &Ty, universe: Universe) -> Option<Self> {
         Some(match ty {
             Ty::Bool => Self::Flag,
+            Ty::Clock => Self::Clock,
             Ty::Data(data) => Self::Data(
                 data.variants
                     .iter()
@@ -67,7 +72,7 @@ impl Shape {
 
     fn width(&self) -> usize {
         match self {
-            Self::Fixed(_) => 0,
+            Self::Fixed(_) | Self::Clock => 0,
             Self::Flag => 1,
             Self::OneOf(values) => index_width(values.len()),
             Self::Data(variants) => {
@@ -79,7 +84,30 @@ impl Shape {
         }
     }
 
-    fn read(&self, circuit: &mut Circuit, bits: &mut impl Iterator<Item = Wire>) -> Bundle {
+    /// Its smallest parts that mean something on their own.
+    fn cells(&self, start: usize, cells: &mut Vec<Range<usize>>) {
+        let (tag, parts) = match self {
+            Self::Data(variants) if variants.len() == 1 || self.width() > MAX_CELL => {
+                (index_width(variants.len()), variants.iter().flatten().collect_vec())
+            }
+            Self::Map(keys, entry) => (0, vec![&**entry; keys.len()]),
+            Self::Set(members) => (0, vec![&Self::Flag; members.len()]),
+            _ => (self.width(), Vec::new()),
+        };
+        cells.extend((1..=MAX_CELL).contains(&tag).then_some(start..start + tag));
+        parts.into_iter().fold(start + tag, |start, part| {
+            part.cells(start, cells);
+            start + part.width()
+        });
+    }
+
+    /// `clocks` counts those so far.
+    fn read(
+        &self,
+        circuit: &mut Circuit,
+        bits: &mut impl Iterator<Item = Wire>,
+        clocks: &mut usize,
+    ) -> Bundle {
         let mut index = |count: usize| {
             let mut positions = vec![Wire::TRUE];
             for bit in bits.by_ref().take(index_width(count)) {
@@ -93,30 +121,43 @@ impl Shape {
         };
         match self {
             Self::Fixed(value) => Bundle::constant(value),
+            Self::Clock => {
+                *clocks += 1;
+                let reading = Reading { clock: *clocks, offset: 0.into() };
+                Bundle::OneOf(Rc::new([(reading.case(), Wire::TRUE)].into()))
+            }
             Self::Flag => Bundle::Flag(index(2)[1]),
             Self::OneOf(values) => {
                 Bundle::OneOf(Rc::new(values.iter().cloned().zip(index(values.len())).collect()))
             }
             Self::Data(variants) => {
                 let tags = index(variants.len());
-                let payloads = variants
-                    .iter()
-                    .map(|fields| fields.iter().map(|field| field.read(circuit, bits)).collect());
+                let payloads = variants.iter().map(|fields| {
+                    fields.iter().map(|field| field.read(circuit, bits, clocks)).collect()
+                });
                 Bundle::Data(Rc::new(tags.into_iter().zip(payloads).enumerate().collect()))
             }
             Self::Set(members) => Bundle::Set(Rc::new(members.iter().cloned().zip(bits).collect())),
             Self::Map(keys, entry) => Bundle::Map(Rc::new(
-                keys.iter().map(|key| (key.clone(), entry.read(circuit, bits))).collect(),
+                keys.iter().map(|key| (key.clone(), entry.read(circuit, bits, clocks))).collect(),
             )),
         }
     }
 }
 
+#[derive(Default)]
+pub struct Written {
+    /// They mean nothing when the state has one of the strays.
+    pub bits: Vec<Wire>,
+    pub strays: Vec<Stray>,
+    /// The reading of each clock, which is zero in a variant that is not there.
+    pub clocks: Vec<Cases>,
+}
+
 struct Writer<'a> {
     circuit: &'a mut Circuit,
     field: usize,
-    bits: Vec<Wire>,
-    strays: Vec<Stray>,
+    written: Written,
 }
 
 impl Writer<'_> {
@@ -124,7 +165,15 @@ impl Writer<'_> {
     fn write(&mut self, shape: &Shape, value: &Bundle, exists: Wire) {
         match shape {
             Shape::Fixed(_) => {}
-            Shape::Flag => self.bits.push(self.circuit.and(exists, value.truth())),
+            Shape::Clock => {
+                let cases = self.circuit.cases(value);
+                let present = cases
+                    .iter()
+                    .map(|(case, &when)| (case.clone(), self.circuit.and(exists, when)));
+                let cases = present.chain([(Value::Real(0.into()), !exists)]).collect_vec();
+                self.written.clocks.push(self.circuit.gather(cases));
+            }
+            Shape::Flag => self.written.bits.push(self.circuit.and(exists, value.truth())),
             Shape::OneOf(values) => {
                 let cases = self.circuit.cases(value);
                 let wires = self.among(values, &cases, exists);
@@ -144,7 +193,7 @@ impl Writer<'_> {
             Shape::Set(members) => {
                 let cases = self.circuit.members(value);
                 let wires = self.among(members, &cases, exists);
-                self.bits.extend(wires);
+                self.written.bits.extend(wires);
             }
             Shape::Map(keys, entry) => {
                 keys.iter().for_each(|key| self.write(entry, &value.entry(key), exists))
@@ -164,7 +213,11 @@ impl Writer<'_> {
             match values.binary_search(value) {
                 Ok(position) => wires[position] = when,
                 Err(_) if when == Wire::FALSE => {}
-                Err(_) => self.strays.push(Stray { field: self.field, value: value.clone(), when }),
+                Err(_) => self.written.strays.push(Stray {
+                    field: self.field,
+                    value: value.clone(),
+                    when,
+                }),
             }
         }
         wires
@@ -174,7 +227,7 @@ impl Writer<'_> {
         for bit in 0..index_width(positions.len()) {
             let having =
                 positions.iter().enumerate().filter(|(position, _)| position >> bit & 1 == 1);
-            self.bits.push(self.circuit.any(having.map(|(_, &wire)| wire)));
+            self.written.bits.push(self.circuit.any(having.map(|(_, &wire)| wire)));
         }
     }
 }
@@ -212,27 +265,82 @@ impl Packing {
     }
 
     pub fn read(&self, circuit: &mut Circuit, bits: impl IntoIterator<Item = Wire>) -> Bundle {
-        let bits = &mut bits.into_iter();
-        Bundle::data(0, self.fields.iter().map(|field| field.read(circuit, bits)).collect())
+        let (bits, clocks) = (&mut bits.into_iter(), &mut 0);
+        Bundle::data(0, self.fields.iter().map(|field| field.read(circuit, bits, clocks)).collect())
     }
 
-    /// The bits mean nothing when the state has one of the strays.
-    pub fn write(&self, circuit: &mut Circuit, state: &Bundle) -> (Vec<Wire>, Vec<Stray>) {
-        let mut writer = Writer { circuit, field: 0, bits: Vec::new(), strays: Vec::new() };
+    pub fn cells(&self) -> Vec<Range<usize>> {
+        let mut cells = Vec::new();
+        self.fields
+            .iter()
+            .zip(self.spans())
+            .for_each(|(field, span)| field.cells(span.start, &mut cells));
+        cells
+    }
+
+    pub fn write(&self, circuit: &mut Circuit, state: &Bundle) -> Written {
+        let mut writer = Writer { circuit, field: 0, written: Written::default() };
         for (index, field) in self.fields.iter().enumerate() {
             writer.field = index;
             writer.write(field, &state.field(0, index), Wire::TRUE);
         }
-        (writer.bits, writer.strays)
+        writer.written
     }
 
     /// `None` if there is no room for its integers.
     pub fn pack(&self, state: &Value) -> Option<Vec<u64>> {
-        let (bits, strays) = self.write(&mut Circuit::new(0), &Bundle::constant(state));
+        let Written { bits, strays, .. } =
+            self.write(&mut Circuit::new(0), &Bundle::constant(state));
         let mut words = vec![0; self.stride()];
         bits.iter()
             .positions(|&bit| bit == Wire::TRUE)
             .for_each(|bit| words[bit / 64] |= 1 << (bit % 64));
         strays.is_empty().then_some(words)
+    }
+
+    /// The readings of a state's clocks, from clock 0.
+    pub fn clocks(&self, state: &Value) -> Vec<Rational> {
+        let clocks = self.write(&mut Circuit::new(0), &Bundle::constant(state)).clocks;
+        let readings = clocks.iter().flat_map(Cases::keys).map(Value::as_real);
+        [Rational::ZERO].into_iter().chain(readings).collect()
+    }
+
+    /// The state with these bits, in which each clock reads its own number.
+    pub fn unpack(&self, ty: &Ty, words: &[u64]) -> Value {
+        let bits =
+            (0..self.width()).map(|bit| Wire::constant(words[bit / 64] >> (bit % 64) & 1 == 1));
+        value(ty, &self.read(&mut Circuit::new(0), bits))
+    }
+}
+
+/// The value of a bundle whose wires are all constant.
+fn value(ty: &Ty, bundle: &Bundle) -> Value {
+    let present = |cases: &Cases| {
+        cases
+            .iter()
+            .filter(|(_, wire)| **wire == Wire::TRUE)
+            .map(|(case, _)| case.clone())
+            .collect_vec()
+    };
+    match (ty, bundle) {
+        (Ty::Clock, Bundle::OneOf(cases)) => {
+            Value::Real((Reading::of(&present(cases)[0]).clock as i64).into())
+        }
+        (_, Bundle::OneOf(cases)) => present(cases).remove(0),
+        (_, Bundle::Set(members)) => Value::set(present(members)),
+        (Ty::Map(_, entry), Bundle::Map(entries)) => {
+            Value::map(entries.iter().map(|(key, part)| (key.clone(), value(entry, part))))
+        }
+        (Ty::Data(data), _) => {
+            let variant = (0..data.variants.len())
+                .find(|&variant| bundle.is(variant) == Wire::TRUE)
+                .expect("data has a variant");
+            let fields = data.variants[variant].fields.iter().enumerate();
+            Value::data(
+                variant,
+                fields.map(|(index, field)| value(&field.ty, &bundle.field(variant, index))),
+            )
+        }
+        _ => Value::Bool(bundle.truth() == Wire::TRUE),
     }
 }

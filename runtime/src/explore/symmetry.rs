@@ -70,7 +70,7 @@ impl Swap {
         }
     }
 
-    fn bundle(self, ty: &Ty, bundle: &Bundle) -> Bundle {
+    pub fn bundle(self, ty: &Ty, bundle: &Bundle) -> Bundle {
         let rename = |ty: &Ty, cases: &Cases| {
             Rc::new(cases.iter().map(|(value, &wire)| (self.value(ty, value), wire)).collect())
         };
@@ -129,7 +129,7 @@ impl Normaliser {
         let (mut bits, mut swaps) = (circuit.inputs().collect_vec(), Vec::new());
         for &swap in candidates {
             let renamed = swap.bundle(state, &packing.read(&mut circuit, bits.clone()));
-            let (renamed, _) = packing.write(&mut circuit, &renamed);
+            let renamed = packing.write(&mut circuit, &renamed).bits;
             let is_better =
                 bits.iter().zip(&renamed).rev().fold(Wire::FALSE, |later, (&old, &new)| {
                     let differs = circuit.differ(old, new);
@@ -157,10 +157,14 @@ impl Normaliser {
         self.program.size()
     }
 
-    pub fn apply(&self, states: &mut [u64]) {
+    /// `note` gets the position of a state and that of a swap, for each that is made, in their order.
+    pub fn apply(&self, states: &mut [u64], mut note: impl FnMut(usize, usize)) {
         let mut signals = self.program.signals();
-        for batch in states.chunks_mut(Lanes::COUNT * self.stride) {
+        for (number, batch) in states.chunks_mut(Lanes::COUNT * self.stride).enumerate() {
             signals.run(batch, self.stride);
+            for (swap, (_, taken)) in self.swaps.iter().enumerate() {
+                signals.get(*taken).for_each(|lane| note(number * Lanes::COUNT + lane, swap));
+            }
             for (bit, &flips) in self.flips.iter().enumerate() {
                 signals
                     .get(flips)
@@ -171,12 +175,8 @@ impl Normaliser {
 
     /// What `apply` does to one state.
     pub fn swaps(&self, state: &[u64]) -> Vec<Swap> {
-        let mut signals = self.program.signals();
-        signals.run(state, self.stride);
-        self.swaps
-            .iter()
-            .filter(|(_, taken)| signals.get(*taken).get(0))
-            .map(|(swap, _)| *swap)
-            .collect()
+        let mut swaps = Vec::new();
+        self.apply(&mut state.to_vec(), |_, swap| swaps.push(self.swaps[swap].0));
+        swaps
     }
 }

@@ -1,15 +1,16 @@
 //! What no step changes: the sizes, the quorums and the constant fields. Each world is explored apart.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use quorate_dsl::ir::{Domain, Instance, Kind, Local, Model, Projection, Sort, Stop, Ty, Value};
+use quorate_dsl::ir::{
+    Domain, Instance, Kind, Local, Model, Projection, Sort, Stop, Ty, Value, Waiting,
+};
 use quorate_dsl::options::Pins;
 
 use super::Limit;
 use super::symmetry::Swap;
-use super::universe::Universe;
 use crate::lower::System;
 use crate::trace::Trace;
 
@@ -35,6 +36,7 @@ pub struct World {
 pub fn instances(
     system: &System,
     pins: &Pins,
+    seeks_halt: bool,
     gaps: &mut Vec<String>,
 ) -> Result<Vec<Instance>, Limit> {
     let mut instances = vec![Instance::default()];
@@ -48,7 +50,7 @@ pub fn instances(
             }
             Ty::Quorum(sort) => {
                 let size = instances[0].size(&sort);
-                let only_greatest = !ranges_over_quorums(&system.model, sort);
+                let only_greatest = !seeks_halt && !ranges_over_quorums(&system.model, sort);
                 let choices = match pins.families.get(&sort) {
                     Some(family) => vec![family.clone()],
                     None if size <= if only_greatest { MAX_FOR_GREATEST } else { MAX_FOR_ALL } => {
@@ -109,8 +111,8 @@ fn families(size: u32, only_greatest: bool) -> Vec<Vec<u64>> {
 }
 
 fn is_written(model: &Model, field: usize) -> bool {
-    let mut is_written = false;
-    for action in &model.actions {
+    let mut is_written = model.state.fields()[field].ty.has_clocks();
+    for action in model.actions.iter().filter(|action| action.waiting != Waiting::Only) {
         action.routine.body.walk(&mut |expr| {
             if let Kind::Assign(place, _) | Kind::Insert(place, _) | Kind::Remove(place, _) = &*expr.kind {
                 is_written |= place.root.id == Local::STATE
@@ -123,12 +125,12 @@ fn is_written(model: &Model, field: usize) -> bool {
 
 /// The worlds of an instance, and a call of `init` that panics if there is one.
 ///
-/// With `symmetry`, a world is left out if a swap makes it a lesser one, which stands for it.
+/// `lists` gives the values of the arguments that are not pinned. With `symmetry`, a world is left out if a swap makes it a lesser one, which stands for it.
 pub fn worlds(
     model: &Model,
     instance: &Instance,
     pins: &Pins,
-    integers: &BTreeSet<i128>,
+    lists: impl Fn(Vec<&Ty>) -> Option<Vec<Vec<Value>>>,
     symmetry: bool,
 ) -> Result<(Vec<World>, Option<Trace>), Limit> {
     let (params, fields) = (&model.init.params, model.state.fields());
@@ -162,8 +164,7 @@ pub fn worlds(
     }
 
     let too_large = || Limit::TooLarge(format!("`{}`", model.init.name));
-    let lists = Universe { instance, integers }
-        .lists(params.iter().filter(is_free).map(|param| &param.ty))
+    let lists = lists(params.iter().filter(is_free).map(|param| &param.ty).collect())
         .ok_or_else(too_large)?;
     let is_constant = (0..fields.len()).map(|field| !is_written(model, field)).collect_vec();
     let (mut groups, mut panic) = (BTreeMap::<Vec<_>, IndexMap<_, _>>::new(), None);

@@ -1,6 +1,7 @@
 //! Whether a state of one instance has a step of some kind.
 
-use quorate_dsl::ir::{Instance, Value};
+use quorate_dsl::ir::{Instance, PASS_TIME, Value};
+use quorate_dsl::options::Pairing;
 
 use super::{Grounding, Step, System};
 use crate::logic::Term;
@@ -27,20 +28,34 @@ impl Grounding<'_> {
         self.ground(&Term::all(action.kept.get(property).cloned().into_iter().chain([after])))
     }
 
-    /// That the action is taken, and keeps these properties.
-    pub fn good_step(&self, action: &Step, properties: &[usize]) -> Term {
-        Term::all(
-            [self.ground(&action.relation())]
-                .into_iter()
-                .chain(properties.iter().map(|&property| self.keeps(action, property))),
-        )
+    /// A delay on its own counts as a step only if it advances time.
+    fn advances(&self, step: &Step) -> Term {
+        match step.name == PASS_TIME && self.system.wait.is_some() {
+            true => Term::int(0).below(&step.params()[0].apply([])),
+            false => Term::bool(true),
+        }
     }
 
-    /// That the formula holds for some arguments of the step, and some next state.
+    /// That the action is taken, and keeps these properties. Where delays are steps of their own, it is
+    /// taken after one, and there are no properties.
+    pub fn good_step(&self, action: &Step, properties: &[usize]) -> Term {
+        let is_apart = self.system.model.timing.mode.pairing == Pairing::None;
+        let taken = match self.system.wait.as_ref().filter(|_| is_apart) {
+            Some(wait) if wait.name == action.name => Term::bool(false),
+            Some(wait) => {
+                wait.relation().and(&Term::all(action.guards.clone()).rename(&wait.changes))
+            }
+            None => action.relation().and(&self.advances(action)),
+        };
+        let kept = properties.iter().map(|&property| self.keeps(action, property));
+        Term::all([self.ground(&taken)].into_iter().chain(kept))
+    }
+
+    /// That the formula holds for some arguments of the step and of a delay, and some next state.
     pub fn possible(&self, step: &Step, formula: &Term) -> Term {
-        let own = step.params();
+        let own = [step].into_iter().chain(&self.system.wait).flat_map(Step::params);
         let chosen =
-            self.constants(own.iter().chain(step.updates.iter().map(|update| &update.symbol)));
+            self.constants(&Vec::from_iter(own.chain(self.system.next.symbols().cloned())));
         formula.hiding(|symbol| chosen.contains(symbol))
     }
 
@@ -59,14 +74,8 @@ impl Grounding<'_> {
 
     /// The conjuncts of: no action is enabled, and no time can pass.
     pub fn standstill(&self) -> Vec<Term> {
-        let is_wait =
-            |step: &Step| self.system.wait.as_ref().is_some_and(|wait| wait.name == step.name);
-        let advances = |step: &Step| match is_wait(step) {
-            true => Term::int(0).below(&step.params()[0].apply([])),
-            false => Term::bool(true),
-        };
         let enabled =
-            |step: &Step| self.ground(&Term::all(step.guards.clone()).and(&advances(step)));
+            |step: &Step| self.ground(&Term::all(step.guards.clone()).and(&self.advances(step)));
         self.system.actions.iter().map(|step| !self.possible(step, &enabled(step))).collect()
     }
 }

@@ -164,6 +164,14 @@ impl System {
             panics.push(Requirement { name, form, formula: safe });
         }
         panics.retain(|requirement| !requirement.formula.is(true));
+        // A network with no property is still to be explored.
+        if model.is_imported() && model.properties.is_empty() && panics.is_empty() {
+            panics.push(Requirement {
+                name: NO_PANIC,
+                form: Form::State,
+                formula: Term::bool(true),
+            });
+        }
         goals.push(Goal { name: NO_PANIC, requirements: panics });
         let well_formed = signature.well_formed(&model.state, &state.value);
         let mut kinds = signature.carriers.iter().map(|carrier| carrier.ty.clone()).collect_vec();
@@ -273,6 +281,12 @@ impl System {
             uses.peek().is_some() && uses.all(|symbol| symbol.result != ty && is_table(symbol))
         };
         (0..self.signature.carriers.len()).filter(is_index).collect()
+    }
+
+    /// The goals that the `#[time_passes_while]` conditions hold.
+    pub fn deadlines(&self) -> Vec<Goal> {
+        let goals = self.goals.iter().zip(&self.model.properties);
+        goals.filter(|(_, property)| property.is_deadline).map(|(goal, _)| goal.clone()).collect()
     }
 
     pub fn axioms(&self) -> impl Iterator<Item = &Term> {

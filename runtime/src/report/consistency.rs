@@ -1,21 +1,19 @@
 //! Findings about real-time consistency.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Model, Waiting};
-use quorate_dsl::options::{Options, Verdict};
+use quorate_dsl::ir::Model;
+use quorate_dsl::options::{Options, Pairing, Verdict};
 
 use super::values::{self, call, changes};
 use super::{Finding, Report, replayed, sizes, time};
 use crate::audit::Inconsistent;
 use crate::certify::{Certificate, Certification};
-use crate::consistency::{Answer, Diagnosis, Inconsistency};
-use crate::lean::Statement;
+use crate::consistency::{Answer, Diagnosis, Inconsistency, NO_DEADLOCK};
 
 impl Report {
     pub(crate) fn add_consistency(
         &mut self,
         model: &Model,
-        statement: &Statement,
         answers: Vec<(&'static str, Answer)>,
         (options, certification): (&Options, Certification),
     ) {
@@ -30,6 +28,9 @@ impl Report {
                         format!("only the solver vouches for it: {reason}"),
                         String::new(),
                     )
+                }
+                Answer::Exhausted(_) => {
+                    (Verdict::Proved, "only the engine vouches for it".into(), String::new())
                 }
                 Answer::Inconsistent(found, diagnosis) => {
                     (run, inconsistency) = (Some(found.trace().run(model)), Some(diagnosis.kind));
@@ -48,20 +49,21 @@ impl Report {
                     (
                         Verdict::Bounded,
                         "not a proof".into(),
-                        format!("`{property}` is consistent for {limit}, which is not a proof"),
+                        format!(
+                            "`{property}` has no state without a way on for {limit}, which is not a proof"
+                        ),
                     )
                 }
-                Answer::Unknown(why) => (
-                    Verdict::Unknown,
-                    String::new(),
-                    format!("the consistency of `{property}` is unknown: {why}"),
-                ),
+                Answer::Unknown(why) => {
+                    (Verdict::Unknown, String::new(), format!("`{property}` is unknown: {why}"))
+                }
             };
             if matches!(verdict, Verdict::Proved | Verdict::Violated) {
                 self.take_note(&certification);
             }
             let overrides = self.origin.overrides.iter().map(ToString::to_string);
-            let scope = ["rt-consistency".into()]
+            let scope = (property != NO_DEADLOCK)
+                .then(|| "rt-consistency".into())
                 .into_iter()
                 .chain(scope)
                 .chain(overrides)
@@ -75,7 +77,7 @@ impl Report {
                 verdict,
                 expected: given(Some(property))
                     .or(own)
-                    .or(given(None))
+                    .or(given(None).filter(|_| property != NO_DEADLOCK))
                     .map_or(Verdict::Proved, |(verdict, _)| *verdict),
                 scope: scope.collect_vec().join(", "),
                 certificate: Certificate::None,
@@ -88,7 +90,7 @@ impl Report {
                 notable: true,
             });
         }
-        (self.statement, self.searched) = (statement.text.clone(), true);
+        self.searched = true;
     }
 }
 
@@ -115,7 +117,7 @@ fn account(
             names(broken)
         )
     };
-    let waits = model.actions.iter().any(|action| action.waiting == Waiting::Before);
+    let waits = model.is_timed() && model.timing.mode.pairing != Pairing::DelaySecond;
     let end = match kind {
         Inconsistency::ForcedViolation => format!(
             "From there, no step keeps {}{}. These remain:\n\n{}",
@@ -133,7 +135,8 @@ fn account(
         ),
     };
     format!(
-        "`{property}` is inconsistent: a {kind} {}{}\n\n{}\n{end}",
+        "`{property}` is {}: a {kind} {}{}\n\n{}\n{end}",
+        if property == NO_DEADLOCK { "violated" } else { "inconsistent" },
         values::when(trace.calls.len()),
         values::setting(&trace.instance),
         values::run(&trace.run(model), &model.state),

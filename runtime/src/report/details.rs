@@ -128,7 +128,7 @@ fn explored(exploration: &Exploration, verb: &str, goal: &str) -> String {
             &format!("\nnote: in a sample of the states, these vary most: {}", fields.format(", "));
     }
     text + match limit {
-        None | Some(Limit::Mismatch(_) | Limit::Spec) => "",
+        None | Some(Limit::Mismatch(_) | Limit::Spec | Limit::BeyondZones(_)) => "",
         Some(Limit::Memory(_)) => {
             "\nhelp: use smaller `sizes`, set a `bound` on counters, or raise `memory`"
         }

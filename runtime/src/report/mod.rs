@@ -347,9 +347,10 @@ impl Report {
         {
             parts.extend(exploration.gaps.iter().cloned());
             parts.push(format!(
-                "{} {} states",
+                "{} {} states{}",
                 if exploration.limit.is_some() { "the first" } else { "all" },
-                exploration.states
+                exploration.states,
+                exploration.zones.map(|zones| format!(" in {zones} zones")).unwrap_or_default(),
             ));
         }
         if let Outcome::Bounded(depth) = outcome {
@@ -406,6 +407,9 @@ fn voucher(
         _ if verdict == Verdict::Unknown => String::new(),
         Outcome::Proved => format!("only the solver vouches for it: {reason}"),
         Outcome::Violated(_) => format!("{}, but not in Lean: {reason}", replayed(model)),
+        Outcome::Exhausted(_) if model.is_timed() => {
+            format!("only the engine vouches for it: {reason}")
+        }
         Outcome::Exhausted(_) | Outcome::NoUniversalInvariant(_) => {
             "only the engine vouches for it".into()
         }

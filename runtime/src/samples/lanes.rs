@@ -76,7 +76,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub fn get(self, lane: usize) -> bool {
+    pub fn get(&self, lane: usize) -> bool {
         self.0[lane / 64] >> (lane % 64) & 1 == 1
     }
 

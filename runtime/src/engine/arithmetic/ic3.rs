@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Found;
 use super::predicates::{Instance, Predicates};
 use super::problem::{Problem, Way};
-use crate::clause::AtomKind;
+use crate::clause::{AtomKind, Lemma};
 use crate::logic::{Symbol, Term, Type};
 use crate::solver::{self, Answer, Interpolants, Smt, Stopped};
 use crate::trace::Trace;
@@ -47,6 +47,29 @@ fn fresh_flag() -> Term {
     Symbol::new("", vec![], Type::Bool).apply([])
 }
 
+/// A part of `more` that suffices with `given`, as all of it does, and from which nothing can be dropped.
+/// Earlier literals are preferred. This is Junker's QuickXplain (AAAI 2004).
+fn least(
+    given: &[Literal],
+    more: &[Literal],
+    suffices: &mut impl FnMut(&[Literal]) -> Result<bool, Stopped>,
+) -> Result<Cube, Stopped> {
+    if more.len() <= 1 {
+        return Ok(more.to_vec());
+    }
+    let (early, late) = more.split_at(more.len() / 2);
+    let mut beside = |known: &[Literal], rest| {
+        let given = [given, known].concat();
+        if !known.is_empty() && suffices(&given)? {
+            Ok(Vec::new())
+        } else {
+            least(&given, rest, suffices)
+        }
+    };
+    let late = beside(early, late)?;
+    Ok([beside(&late, early)?, late].concat())
+}
+
 impl Ic3 {
     pub fn new(problem: &Problem) -> Self {
         let (smt, levels) = (problem.session(), vec![problem.init.clone()]);
@@ -79,16 +102,75 @@ impl Ic3 {
                 }
             }
             if let Some(level) = self.propagate(problem)? {
-                let lemma = |(cube, _): &(Cube, usize)| {
-                    let literals =
-                        cube.iter().map(|&(flag, truth)| (&self.flags[flag].instance, truth));
-                    predicates.denial(problem.grounding.sizes(), &literals.collect_vec())
-                };
+                let lasting = self.excluded.iter().filter(|(_, own)| *own > level);
                 return Ok(Found::Invariant(
-                    self.excluded.iter().filter(|(_, own)| *own > level).map(lemma).collect(),
+                    lasting.map(|(cube, _)| self.lemma(problem, predicates, cube)).collect(),
                 ));
             }
         }
+    }
+
+    /// An invariant that holds in these regions, whose union is one. Each is a discrete state with bounds
+    /// on clocks, and the predicates can tell it. A state that is in the way lies outside them all, so it is
+    /// excluded with as much around it as does too.
+    pub fn cover(
+        mut self,
+        problem: &Problem,
+        predicates: &Predicates,
+        regions: &[[Term; 2]],
+    ) -> Result<Vec<Lemma>, Stopped> {
+        self.track(problem, predicates);
+        let mut reachable = problem.session();
+        let flags = self.flags.iter().map(|flag| flag.flags[0].equals(&flag.meaning));
+        reachable.assert(
+            &Term::all(flags)
+                .and(&Term::any(regions.iter().map(|[state, clocks]| state.and(clocks)))),
+        );
+        let mut pending = problem.ways.iter().map(|way| vec![way.formula.clone()]).collect_vec();
+        let mut lemmas = Vec::new();
+        while let Some(query) = pending.last().cloned() {
+            if problem.ask(&mut self.smt, &query)? != Answer::Sat {
+                pending.pop();
+                continue;
+            }
+            problem.budget.observer.set_activity(format!(
+                "{} clauses from {} zones",
+                lemmas.len(),
+                regions.len()
+            ));
+            let state = self.state()?;
+            let mut is_outside = |cube: &[Literal]| {
+                Ok::<_, Stopped>(
+                    problem.ask(&mut reachable, &self.literals(cube, 0))? != Answer::Sat,
+                )
+            };
+            if !is_outside(&state)? {
+                return Err(Stopped::Language);
+            }
+            let order = |&(flag, truth): &Literal| {
+                (
+                    self.flags[flag].meaning.mentions(|part| part.ty == Type::Real),
+                    self.flags[flag].meaning.size,
+                    !truth,
+                )
+            };
+            let cube = least(
+                &[],
+                &state.into_iter().sorted_by_cached_key(order).collect_vec(),
+                &mut is_outside,
+            )?;
+            for image in self.images(problem, &cube) {
+                self.smt.assert(&!Term::all(self.literals(&image, 0)));
+            }
+            pending.insert(0, [self.literals(&cube, 1), vec![problem.step.clone()]].concat());
+            lemmas.push(self.lemma(problem, predicates, &cube));
+        }
+        Ok(lemmas)
+    }
+
+    fn lemma(&self, problem: &Problem, predicates: &Predicates, cube: &[Literal]) -> Lemma {
+        let literals = cube.iter().map(|&(flag, truth)| (&self.flags[flag].instance, truth));
+        predicates.denial(problem.grounding.sizes(), &literals.collect_vec())
     }
 
     /// Gives each new predicate its flags, and says whether there were any.

@@ -7,6 +7,7 @@ mod ic3;
 mod lemmas;
 mod predicates;
 mod problem;
+mod summary;
 mod unrolling;
 
 use itertools::Itertools;
@@ -17,6 +18,7 @@ use self::ic3::Ic3;
 use self::lemmas::Sieve;
 use self::predicates::Predicates;
 pub use self::problem::{End, Problem, Way};
+pub use self::summary::MAX_ZONES;
 use self::unrolling::{Bmc, Induction};
 use super::{DEPTH, Evidence, Search};
 use crate::audit::Refusal;

@@ -238,9 +238,9 @@ impl Smt {
         let pairs = parse(&reply)?;
         let values: Option<Vec<_>> =
             pairs.list().unwrap_or_default().iter().zip(terms).map(value).collect();
-        values
-            .filter(|values| values.len() == terms.len())
-            .ok_or(Stopped::Solver("its model has a number that is irrational or too large".into()))
+        values.filter(|values| values.len() == terms.len()).ok_or(Stopped::Declined(
+            "the solver's model has a number that is irrational or too large".into(),
+        ))
     }
 }
 
