@@ -20,6 +20,20 @@ fn what_is_misplaced_or_unsupported_is_refused_by_name() {
         ("a.smv", "MODULE main VAR a : boolean;\nLTLSPEC G a".into(), "a.smv:2:1", "LTLSPEC"),
         ("a.smv", "MODULE main VAR a : boolean;\nFAIRNESS a".into(), "a.smv:2:1", "FAIRNESS"),
         ("a.smv", "MODULE main\nINVARSPEC b".into(), "a.smv:2:11", "`b` is not declared"),
+        (
+            "a.smv",
+            "MODULE main VAR a : boolean;\nASSIGN next(a) := !next(a); INVARSPEC a".into(),
+            "a.smv:2:19",
+            "depends on the value",
+        ),
+        ("a.smv", "MODULE main INVARSPEC\n0sd8_200 = 0sd8_1".into(), "a.smv:2:1", "too large"),
+        ("a.vmt", "(declare-const |1| Int)".into(), "a.vmt:1:16", "no number"),
+        (
+            "a.vmt",
+            "(declare-const i Bool)\n(assert (! i :invar true))".into(),
+            "a.vmt:2:12",
+            "the input `i`",
+        ),
         ("a.txt", String::new(), "a.txt", ".vmt"),
     ] {
         check(name, file).expect(2, &[place, cause]);

@@ -1,6 +1,7 @@
 //! The `quorate` program, as a user runs it.
 
 mod bad_input;
+mod networks;
 mod pono;
 mod scenarios;
 

@@ -128,3 +128,45 @@ fn smv_has_enumerations_ranges_cases_and_modules() {
     run_on("check --certify require", "a.smv", file)
         .expect(1, &["mutex proved (checked", "lazy violated (checked", "b.state = Symbol::busy"]);
 }
+
+#[test]
+fn a_property_of_inputs_changes_no_other() {
+    let timed = vmt(
+        &[("x", "Real")],
+        &[
+            ("trans", "false"),
+            ("invar-property", "(< x 5)"),
+            ("invar-property", "(= late (> x 3))"),
+        ],
+    );
+    check("a.vmt", format!("(declare-const late Bool){timed}(assert (= late (> x 3)))"))
+        .expect(1, &["d1 violated", "d2 proved"]);
+    let file =
+        "MODULE main IVAR i : boolean; VAR a : boolean; ASSIGN next(a) := i; INVARSPEC next(a) = i";
+    check("a.smv", file).expect(0, &[]);
+}
+
+#[test]
+fn an_asserted_annotation_asserts_nothing() {
+    let file = "(declare-const b Bool)(assert (! b :next c))(assert (! (= c (not b)) :trans true))(assert (! b :invar-property 0))";
+    check("a.vmt", file).expect(1, &[]);
+}
+
+#[test]
+fn a_zero_delay_is_no_way_on() {
+    let file = vmt(
+        &[("x", "Real")],
+        &[("urgent", "true"), ("trans", "false"), ("invar-property", "true")],
+    );
+    run_on("check --rt-consistency --pairing delay-second", "a.vmt", file).expect(1, &["timelock"]);
+}
+
+#[test]
+fn only_a_state_that_exists_can_panic() {
+    let cases = "MODULE main VAR s : {a, b, c}; y : 0..2; ASSIGN y := case s = a : 1; s = b : 2; esac; INVARSPEC y > 0;";
+    check("a.smv", format!("{cases} INVAR s != c")).expect(0, &[]);
+    run_on("check --certify off --rt-consistency", "a.smv", cases)
+        .expect(1, &["no_panic violated"]);
+    check("a.smv", "MODULE main VAR x : {0, 5}; ASSIGN next(x) := 0..5; INVARSPEC x < 9")
+        .expect(1, &["cannot hold"]);
+}

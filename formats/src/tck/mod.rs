@@ -1,6 +1,6 @@
 //! TChecker's format: a network of timed automata.
 //!
-//! Each `sync` line becomes one action, and so does each event that a process takes alone. An action
+//! Each `sync` line becomes one action, and so does each edge that a process takes alone. An action
 //! looks at where each of its processes is, so no product of them is built.
 
 mod code;
@@ -148,17 +148,36 @@ impl<'t> Builder<'t> {
             .flat_map(|(_, all)| all)
             .map(|one| (one.process, one.event))
             .collect();
-        let alone = network
-            .processes
-            .values()
-            .enumerate()
-            .flat_map(|(process, own)| own.edges.iter().map(move |edge| (process, edge.event)));
-        let alone = alone.unique().filter(|pair| !synchronous.contains(pair));
-        let alone = alone
-            .map(|(process, event)| (event, vec![Participant { process, event, is_weak: false }]));
-        let mut actions = Vec::new();
-        for (line, participants) in alone.chain(network.syncs.iter().cloned()) {
-            actions.extend(self.action(line, &participants, &edges)?);
+        let (mut actions, mut names) = (Vec::new(), BTreeMap::new());
+        for (process, ((name, automaton), own)) in network.processes.iter().zip(&edges).enumerate()
+        {
+            for edge in
+                own.iter().filter(|edge| !synchronous.contains(&(process, edge.written.event)))
+            {
+                let &declarations::Edge { source, target, event, .. } = edge.written;
+                let [source, target] = [source, target]
+                    .map(|at| automaton.locations.get_index(at).expect("it was declared").0);
+                let name = format!("{name}@{event}:{source}->{target}");
+                let count = names.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+                let name = if *count == 1 { name } else { format!("{name}#{count}") };
+                let alone = Participant { process, event, is_weak: false };
+                actions.extend(self.action(name, event, &[(alone, vec![edge])])?);
+            }
+        }
+        for (line, participants) in &network.syncs {
+            let name = participants
+                .iter()
+                .map(|one| {
+                    let (process, _) =
+                        network.processes.get_index(one.process).expect("it was declared");
+                    format!("{process}@{}{}", one.event, if one.is_weak { "?" } else { "" })
+                })
+                .join(":");
+            let offered = |one: &Participant| {
+                edges[one.process].iter().filter(|edge| edge.written.event == one.event).collect()
+            };
+            let participants = participants.iter().map(|one| (*one, offered(one))).collect_vec();
+            actions.extend(self.action(name, line, &participants)?);
         }
         let urgent = self.any_is_in(|location| location.is_urgent || location.is_committed);
         let timing = Timing {
@@ -265,23 +284,17 @@ impl<'t> Builder<'t> {
     /// All guards read the old state, and then the effects follow each other. `None` if it can never fire.
     fn action(
         &mut self,
+        name: String,
         line: &str,
-        participants: &[Participant],
-        edges: &[Vec<Edge>],
+        participants: &[(Participant, Vec<&Edge>)],
     ) -> Result<Option<Action>> {
-        let (mut params, mut names, mut fields) =
-            (Vec::new(), Vec::new(), BTreeSet::<usize>::new());
+        let (mut params, mut fields) = (Vec::new(), BTreeSet::<usize>::new());
         let [mut present, mut guards, mut effects, mut taking_part, mut committed] =
             [const { Vec::new() }; 5];
-        for &Participant { process, event, is_weak } in participants {
+        for &(Participant { process, is_weak, .. }, ref edges) in participants {
             let (name, automaton) =
                 self.network.processes.get_index(process).expect("it was declared");
-            names.push(format!("{name}@{event}{}", if is_weak { "?" } else { "" }));
-            let own = edges[process]
-                .iter()
-                .filter(|edge| edge.written.event == event)
-                .sorted_by_key(|edge| edge.written.source)
-                .collect_vec();
+            let own = edges.iter().sorted_by_key(|edge| edge.written.source).collect_vec();
             let by_source = own.chunk_by(|a, b| a.written.source == b.written.source).collect_vec();
             let most = by_source.iter().map(|alike| alike.len()).max().unwrap_or(0);
             if most == 0 && !is_weak {
@@ -333,7 +346,7 @@ impl<'t> Builder<'t> {
             );
         }
         present.extend(
-            participants.iter().all(|one| one.is_weak).then(|| junction(taking_part, false)),
+            participants.iter().all(|(one, _)| one.is_weak).then(|| junction(taking_part, false)),
         );
         present.extend(
             self.any_is_in(|location| location.is_committed)
@@ -347,8 +360,7 @@ impl<'t> Builder<'t> {
             .chain(effects)
             .chain(self.kept(|field| fields.contains(field)))
             .chain([Expr::unit()]);
-        let routine =
-            routine(keep(names.join(":")), self.span(line), params, Expr::block(body.collect()));
+        let routine = routine(keep(name), self.span(line), params, Expr::block(body.collect()));
         Ok(Some(Action::new(routine, true)))
     }
 }

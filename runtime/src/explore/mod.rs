@@ -209,13 +209,8 @@ impl<'a> Explorer<'a> {
                 true => arguments::starts(system, self.budget),
                 false => Universe { instance: &instance, integers: &integers }.lists(types),
             };
-            let (worlds, panic) = world::worlds(
-                model,
-                &instance,
-                pins,
-                &lists,
-                self.options.symmetry != Some(false),
-            )?;
+            let (worlds, panic) =
+                world::worlds(model, &instance, pins, lists, self.options.symmetry != Some(false))?;
             if let Some(violation) =
                 self.goals.iter().position(|goal| goal.name == NO_PANIC).zip(panic)
             {

@@ -11,7 +11,7 @@ use super::{MINIMISING_FUEL, Problem};
 use crate::clause::Lemma;
 use crate::engine::{Evidence, Search};
 use crate::explore::{self, Exploration, Zone};
-use crate::logic::{Structure, Term, Type, unpack};
+use crate::logic::{Op, Structure, Term, Type, unpack};
 use crate::lower::{Grounding, System};
 use crate::solver::Stopped;
 
@@ -83,8 +83,9 @@ impl Search<'_> {
         problem.add_goals(&self.transitions, self.goals);
         let described = zones.iter().map(|zone| describe(system, &grounding, zone)).collect_vec();
         let mut predicates = Predicates::new(system);
-        predicates
-            .learn(&grounding, &Term::all(described.iter().flatten().map(|part| !part.clone())));
+        for atom in described.iter().flatten().flat_map(|part| part.operands(&Op::And)).unique() {
+            predicates.learn(&grounding, atom);
+        }
         let lemmas = Ic3::new(&problem).cover(&problem, &predicates, &described)?;
         Ok(budget.grant(10 * MINIMISING_FUEL, || Sieve::new(&problem, lemmas).minimise()))
     }

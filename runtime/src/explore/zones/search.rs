@@ -92,7 +92,10 @@ impl<'a, T: Narrow> Search<'a, T> {
                         .automaton
                         .packing
                         .unpack(&explorer.system.model.state, self.numbering.state(node.state));
-                    let constraints = zone.constraints().map(|constraint| place.global(constraint));
+                    let constraints = zone
+                        .constraints()
+                        .map(|constraint| place.global(constraint))
+                        .chain(place.invariant.iter().copied());
                     zones.push(Zone::new(self.world, state, constraints, self.automaton.scale));
                 }
             }
