@@ -1,18 +1,18 @@
 #![doc = include_str!("../README.md")]
 
 pub use quorate_dsl::lang::{
-    Clock, Data, Disabled, Element, Finite, Gain, Int, Iter, Map, Nat, Ordered, Predicate, Quorum,
-    Ring, Set, Size, Sort, Time, Timed, exists, forall, with_sizes,
+    Clock, Counts, Data, Disabled, Element, Finite, Gain, Int, Iter, Map, Nat, Ordered, Predicate,
+    Quorum, Ring, Set, Size, Sort, Time, Timed, exists, forall, with_sizes,
 };
 pub use quorate_dsl::options::{
-    Certify, Consistency, Delays, Engine, Generalizer, Interpolator, Pairing, Solver, TimeDomain,
-    Verdict,
+    Certify, Consistency, Delays, Delivery, Engine, Generalizer, Interpolator, Pairing, Solver,
+    TimeDomain, Verdict,
 };
 pub use quorate_dsl::registry::{Protocol, protocols};
 pub use quorate_dsl::{implies, require};
 pub use quorate_macros::{
-    action, check, data, init, invariant, lemma, protocol, reachable, sort, spec, state,
-    time_passes_while, urgent,
+    action, check, data, init, invariant, lemma, params, process, protocol, reachable, round, send,
+    sort, spec, state, time_passes_while, urgent,
 };
 #[cfg(feature = "runtime")]
 pub use quorate_runtime::{
@@ -22,9 +22,10 @@ pub use quorate_runtime::{
 /// Everything that a model needs.
 pub mod prelude {
     pub use crate::{
-        Clock, Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, Time,
-        Timed as _, action, check, data, exists, forall, implies, init, invariant, lemma, protocol,
-        reachable, require, sort, spec, state, time_passes_while, urgent, with_sizes,
+        Clock, Counts, Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, Time,
+        Timed as _, action, check, data, exists, forall, implies, init, invariant, lemma, params,
+        process, protocol, reachable, require, round, send, sort, spec, state, time_passes_while,
+        urgent, with_sizes,
     };
 }
 

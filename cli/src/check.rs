@@ -38,7 +38,7 @@ pub const INTERPOLATORS: &[(&str, Interpolator)] = &[
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A `.vmt`, `.smv` or `.tck` file.
+    /// A `.vmt`, `.smv`, `.tck` or `.ta` file.
     file: PathBuf,
     /// For a `.tck` file: the labels that no state is to have all at once.
     #[arg(long, short, value_delimiter = ',')]
@@ -113,6 +113,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<u8> {
         let mut imported = quorate_formats::read(&self.file)?;
+        imported.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
         imported.forbid(&self.labels)?;
         self.property.iter().try_for_each(|wanted| imported.select(wanted))?;
         let Self {

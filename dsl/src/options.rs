@@ -40,6 +40,9 @@ pub struct Options {
     pub pairing: Option<Pairing>,
     pub rt_consistency: Option<Consistency>,
     pub deadlock: Option<bool>,
+    pub delivery: Option<Delivery>,
+    pub tla: Option<String>,
+    pub tlc: Option<String>,
     pub solver: Option<Solver>,
     pub second_opinion: Option<bool>,
     pub interpolator: Option<Interpolator>,
@@ -101,6 +104,9 @@ impl Options {
             pairing: self.pairing.or(base.pairing),
             rt_consistency: self.rt_consistency.or(base.rt_consistency),
             deadlock: self.deadlock.or(base.deadlock),
+            delivery: self.delivery.or(base.delivery),
+            tla: self.tla.clone().or(base.tla.clone()),
+            tlc: self.tlc.clone().or(base.tlc.clone()),
             solver: self.solver.or(base.solver),
             second_opinion: self.second_opinion.or(base.second_opinion),
             interpolator: self.interpolator.or(base.interpolator),
@@ -135,6 +141,18 @@ pub enum Engine {
     Ic3ia,
     /// Visits every zone of a timed model. The solvers take over where zones do not apply.
     Zones,
+    /// Has Lean's kernel check every small configuration of a round-based protocol.
+    Cutoff,
+}
+
+/// Which of a round's messages a process hears.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Delivery {
+    /// Any of them.
+    #[default]
+    Lossy,
+    /// All, but for what the faults allow.
+    Reliable,
 }
 
 /// How time passes. The default is textbook dense time.

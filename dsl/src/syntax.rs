@@ -1,6 +1,6 @@
 //! A protocol as the macros report it: Rust's structure, with the names and types that rustc found.
 
-use crate::ir::{Arith, Compare, Native, PropertyKind, Span, Ty, Value};
+use crate::ir::{Arith, Census, Compare, Native, PropertyKind, Span, Ty, Value};
 use crate::options::Options;
 use crate::registry::Protocol;
 
@@ -8,6 +8,8 @@ pub struct Module {
     pub name: &'static str,
     pub doc: &'static str,
     pub state: Ty,
+    /// The parameters, if it is round-based.
+    pub group: Option<(Ty, Census)>,
     pub functions: Vec<Function>,
 }
 
@@ -38,6 +40,14 @@ pub enum Role {
         helper: bool,
         is_sought: bool,
         options: Box<Options>,
+    },
+    /// The `#[init]` of the parameters.
+    Params(Native),
+    Send(Native),
+    Round {
+        native: Native,
+        number: u32,
+        send: &'static str,
     },
     /// `#[time_passes_while]`
     Deadline(Native),
@@ -99,7 +109,7 @@ pub enum Syntax {
     Call(&'static str, Vec<Node>, Option<Ty>),
     /// A call of a spec, with rustc's name for the function that the call resolves to.
     Spec(&'static Protocol, &'static str, Vec<Node>),
-    /// `Set::from([…])`
+    /// `Set::from([…])` or `Counts::from([…])`
     SetOf(Vec<Node>, Ty),
     /// `T::all()`
     All(Ty),

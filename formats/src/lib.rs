@@ -6,6 +6,7 @@ pub mod sexpr;
 mod smv;
 mod source;
 mod system;
+mod ta;
 mod tck;
 mod vmt;
 
@@ -26,6 +27,8 @@ const MAX_BYTES: u64 = 64 << 20;
 pub struct Imported {
     pub model: Model,
     pub options: Options,
+    /// What is legal, but may not be meant.
+    pub warnings: Vec<String>,
     /// For a network: when a state has each label.
     labels: BTreeMap<String, Expr>,
 }
@@ -51,8 +54,9 @@ pub fn parse(path: &Path, text: &str) -> Result<Imported, Error> {
         Some(extension) if extension == "vmt" => vmt::read(&source),
         Some(extension) if extension == "smv" => smv::read(&source),
         Some(extension) if extension == "tck" => tck::read(&source),
+        Some(extension) if extension == "ta" || extension == "eta" => ta::read(&source),
         _ => Err(Error::Invalid(format!(
-            "{}: the name of a model ends in .vmt, .smv or .tck",
+            "{}: the name of a model ends in .vmt, .smv, .tck or .ta",
             path.display()
         ))),
     }
@@ -60,7 +64,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Imported, Error> {
 
 impl Imported {
     fn new(model: Model, options: Options) -> Self {
-        Self { model, options, labels: BTreeMap::new() }
+        Self { model, options, warnings: Vec::new(), labels: BTreeMap::new() }
     }
 
     /// Adds the property that no state has all these labels.

@@ -336,6 +336,7 @@ impl<'s> System<'s> {
             .chain(timing.conditions.clone());
         let step = builder.step(&inputs, &self.ordered(self.trans.iter().chain(of_steps))?, kept);
         Ok(Model {
+            rounds: None,
             name: self.source.stem,
             doc: "",
             init: builder.init(&self.ordered(self.init.iter().chain(always.iter().copied()))?),

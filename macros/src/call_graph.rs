@@ -59,11 +59,14 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
         calls.flat_map(|call| certain(f, call)).collect()
     };
 
-    let properties = all().filter(|&f| matches!(functions[f].role, Role::Invariant(_)));
+    let properties =
+        all().filter(|&f| matches!(functions[f].role, Role::Invariant(_) | Role::Send));
     let outside_steps =
         reach(properties.chain(all().flat_map(|f| callees(f, true))).collect(), &certain);
-    let in_actions =
-        reach(all().filter(|&f| matches!(functions[f].role, Role::Action(_))).collect(), &possible);
+    let in_actions = reach(
+        all().filter(|&f| matches!(functions[f].role, Role::Action(_) | Role::Round(_))).collect(),
+        &possible,
+    );
     let state = module.state.as_ref().map(ToString::to_string);
     for (f, function) in functions.iter().enumerate() {
         if outside_steps[f] {

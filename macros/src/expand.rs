@@ -13,6 +13,7 @@ use crate::errors::Errors;
 use crate::function::{compiled, describe, describer};
 use crate::module::{self, Function, Module, Piece, Role};
 use crate::options::{self, Options};
+use crate::rounds::Group;
 
 struct Check {
     name: Ident,
@@ -140,11 +141,12 @@ fn contents(item: &ItemMod, module: &Module, errors: &mut Errors) -> TokenStream
             quote!(#(<#owner>::)* #describer())
         });
         let (name, doc, state) = (item.ident.unraw().to_string(), doc(&item.attrs), &module.state);
+        let group = optional(module.group.as_ref().map(Group::describe));
         description = quote! {
             #[doc(hidden)]
             pub(super) fn __quorate_syntax() -> ::quorate::__private::syntax::Module {
                 let state = <#state as ::quorate::__private::Data>::ty();
-                ::quorate::__private::syntax::Module { name: #name, doc: #doc, state, functions: ::std::vec![#(#descriptions),*] }
+                ::quorate::__private::syntax::Module { name: #name, doc: #doc, state, group: #group, functions: ::std::vec![#(#descriptions),*] }
             }
 
             impl ::quorate::Timed for #state {

@@ -43,10 +43,10 @@ fn attempt(function: &Function) -> Option<TokenStream> {
         .unzip();
     let step = quote!(::quorate::__private::step);
     let (receiver, call) = match (&function.role, function.receiver()) {
-        (Role::Init, None) if function.owner.is_some() => {
+        (Role::Init | Role::Params, None) if function.owner.is_some() => {
             (quote!(), quote!(#step::attempt(|| Self::#name(#(#arguments),*))))
         }
-        (Role::Action(_), Some(Passing::Mutable)) => (
+        (Role::Action(_) | Role::Round(_), Some(Passing::Mutable)) => (
             quote!(&mut self,),
             quote!(#step::transact(self, |__state| Self::#name(__state, #(#arguments),*))),
         ),
@@ -118,7 +118,7 @@ pub fn describe(function: &Function, module: &Module) -> TokenStream {
     let path = if function.owner.is_some() { quote!(Self::#ident) } else { quote!(#ident) };
     let (name, doc, span) = (function.name(), doc(&function.attrs), span_of(ident));
     let (role, is_method, written_result) =
-        (role(function, measure), function.receiver().is_some(), result_type(function));
+        (role(function, module, measure), function.receiver().is_some(), result_type(function));
     let result = type_of(&module::referent(&written_result).1);
     quote! {
         #[doc(hidden)]
@@ -143,12 +143,20 @@ pub fn describe(function: &Function, module: &Module) -> TokenStream {
 }
 
 /// The role, with a bridge from the IR's values to the compiled function.
-fn role(function: &Function, measure: TokenStream) -> TokenStream {
+fn role(function: &Function, module: &Module, measure: TokenStream) -> TokenStream {
     let ident = &function.sig.ident;
     let arguments = function.sig.inputs.iter().enumerate().map(|(position, input)| {
         let (passing, ty) = module::passing(input);
-        let is_state = position < 2 && matches!(function.role, Role::Invariant(_));
-        let ty = if is_state { quote_spanned!(near(input)=> Self) } else { ty.to_token_stream() };
+        let state = &module.state;
+        let ty = match &function.role {
+            Role::Invariant(_) if position == 0 && function.owner.is_none() => {
+                quote_spanned!(near(input)=> ::quorate::Counts<#state>)
+            }
+            Role::Invariant(options) if position <= usize::from(options.has("step")) => {
+                quote_spanned!(near(input)=> Self)
+            }
+            _ => ty.to_token_stream(),
+        };
         let value =
             quote_spanned!(near(input)=> <#ty as __q::Data>::from_value(&__values[#position]));
         match passing {
@@ -161,6 +169,11 @@ fn role(function: &Function, measure: TokenStream) -> TokenStream {
     let call = quote_spanned!(near(ident)=> #owner #ident(#(#arguments),*));
     let negation = function.is_sought().then(|| quote!(!));
     let yielding = |ty: TokenStream| quote!(|__values| { let __result: #ty = #call; __q::Data::to_value(&#negation __result) });
+    let changing = quote!(|__values| {
+        let mut __state = <Self as __q::Data>::from_value(&__values[0]);
+        #call;
+        __q::Data::to_value(&__state)
+    });
     match &function.role {
         Role::Definition => quote!(Definition),
         Role::Spec(_) => {
@@ -177,21 +190,31 @@ fn role(function: &Function, measure: TokenStream) -> TokenStream {
         }
         Role::Action(options) => {
             let may_never_fire = options.has("may_never_fire");
-            quote!(Action {
-                may_never_fire: #may_never_fire,
-                native: |__values| {
-                    let mut __state = <Self as __q::Data>::from_value(&__values[0]);
-                    #call;
-                    __q::Data::to_value(&__state)
-                },
-            })
+            quote!(Action { may_never_fire: #may_never_fire, native: #changing })
+        }
+        Role::Params => {
+            let native = yielding(quote!(Self));
+            quote!(Params(#native))
+        }
+        Role::Send => {
+            let native = yielding(result_type(function).to_token_stream());
+            quote!(Send(#native))
+        }
+        Role::Round(round) => {
+            let (number, send) =
+                (round.number.unwrap_or(1), round.sender(&module.functions).map(Function::name));
+            quote!(Round { native: #changing, number: #number, send: #send })
         }
         Role::Invariant(options) if options.has("time_passes_while") || options.has("urgent") => {
             let native = yielding(quote!(::core::primitive::bool));
             if options.has("urgent") { quote!(Urgent(#native)) } else { quote!(Deadline(#native)) }
         }
         Role::Invariant(options) => {
-            let kind = if options.has("step") { quote!(Step) } else { quote!(State) };
+            let kind = match function.owner {
+                None => quote!(Group),
+                _ if options.has("step") => quote!(Step),
+                _ => quote!(State),
+            };
             let (native, helper, options) =
                 (yielding(quote!(::core::primitive::bool)), options.has("helper"), options.build());
             let is_sought = function.is_sought();

@@ -9,6 +9,7 @@ mod function;
 mod module;
 mod options;
 mod rate;
+mod rounds;
 mod spec;
 
 use proc_macro::TokenStream;
@@ -79,6 +80,14 @@ inside_protocols! {
     time_passes_while: "on a method of a `#[protocol]` module";
     /// Marks a method that is true in states where no time passes.
     urgent: "on a method of a `#[protocol]` module";
+    /// Marks the struct that is the state of one of many processes, which run in lock-step rounds.
+    process: "on a struct of a `#[protocol]` module";
+    /// Marks the struct that holds the constants of a round-based protocol.
+    params: "on a struct of a `#[protocol]` module";
+    /// Marks the method that gives what a process sends to all.
+    send: "on a method of a `#[protocol]` module";
+    /// Marks the method that takes what a process has heard. `#[round(2, send = f)]` orders several.
+    round: "on a method of a `#[protocol]` module";
     /// Marks a method that must be true in some reachable state.
     reachable: "on a method of a `#[protocol]` module";
 }

@@ -11,6 +11,7 @@ use syn::{
 
 use crate::errors::Errors;
 use crate::options::{self, Options};
+use crate::rounds::{Group, Round};
 use crate::{body, data};
 
 /// Attributes that cannot change what a function does.
@@ -50,8 +51,12 @@ const STANDARD_METHODS: [&str; 19] = [
     "to_value",
 ];
 
+#[derive(Default)]
 pub struct Module {
     pub state: Option<Ident>,
+    /// Whether the state is that of a `#[process]`.
+    is_round_based: bool,
+    pub group: Option<Group>,
     pub functions: Vec<Function>,
     /// The items, in the order written.
     pub items: Vec<Piece>,
@@ -76,6 +81,10 @@ pub struct Function {
 pub enum Role {
     Definition,
     Init,
+    /// The `#[init]` of the parameters.
+    Params,
+    Send,
+    Round(Round),
     Action(Options),
     Invariant(Options),
     Spec(Options),
@@ -154,7 +163,7 @@ pub fn take(attrs: &mut Vec<Attribute>, name: &str) -> Vec<TokenStream> {
 
 impl Module {
     pub fn parse(item: &ItemMod, errors: &mut Errors) -> Self {
-        let mut module = Self { state: None, functions: Vec::new(), items: Vec::new() };
+        let mut module = Self::default();
         for item in item.content.iter().flat_map(|(_, items)| items) {
             if matches!(item, Item::Fn(function) if is_test(function)) {
                 module.items.push(Piece::Verbatim(item.to_token_stream()));
@@ -217,8 +226,14 @@ impl Module {
 
     fn declare_type(&mut self, item: &Item, errors: &mut Errors) -> TokenStream {
         let mut input: syn::DeriveInput = syn::parse_quote!(#item);
-        let [mut sort, mut plain, mut state] =
-            ["sort", "data", "state"].map(|name| take(&mut input.attrs, name));
+        let [mut sort, mut plain, mut state, process, params] =
+            ["sort", "data", "state", "process", "params"].map(|name| take(&mut input.attrs, name));
+        self.is_round_based |= !process.is_empty();
+        if !params.is_empty() && self.group.replace(Group::parse(&mut input, errors)).is_some() {
+            errors.add(&input.ident, "a protocol has one `#[params]`");
+        }
+        state.extend(process);
+        plain.extend(params);
         if !state.is_empty() {
             if !matches!(input.data, syn::Data::Struct(_)) {
                 errors.add(
@@ -227,7 +242,10 @@ impl Module {
                 );
             }
             if self.state.replace(input.ident.clone()).is_some() {
-                errors.add(&input.ident, "a protocol has one `#[state]`: make this one `#[data]`");
+                errors.add(
+                    &input.ident,
+                    "a protocol has one `#[state]` or `#[process]`: make this one `#[data]`",
+                );
             }
         }
         let expanded = match (sort.pop(), plain.pop().or(state.pop())) {
@@ -253,7 +271,16 @@ impl Module {
         errors: &mut Errors,
     ) -> usize {
         let mut roles = Vec::new();
-        for name in ["init", "action", "invariant", "reachable", "time_passes_while", "urgent"] {
+        for name in [
+            "init",
+            "action",
+            "invariant",
+            "reachable",
+            "time_passes_while",
+            "urgent",
+            "send",
+            "round",
+        ] {
             for tokens in take(&mut attrs, name) {
                 let mut parse = |allowed| {
                     errors.keep(Options::parse(tokens.clone(), allowed)).unwrap_or_default()
@@ -261,15 +288,16 @@ impl Module {
                 roles.push(match name {
                     "action" => Role::Action(parse(options::ACTION)),
                     "invariant" => Role::Invariant(parse(options::INVARIANT)),
+                    "round" => Role::Round(errors.keep(Round::parse(tokens)).unwrap_or_default()),
                     "reachable" => Role::Invariant(parse(options::REACHABLE).with("reachable")),
                     _ => {
                         if !tokens.is_empty() {
                             errors.add(tokens, format!("`#[{name}]` takes no options"));
                         }
-                        if name == "init" {
-                            Role::Init
-                        } else {
-                            Role::Invariant(Options::default().with(name))
+                        match name {
+                            "init" => Role::Init,
+                            "send" => Role::Send,
+                            _ => Role::Invariant(Options::default().with(name)),
                         }
                     }
                 });
@@ -278,7 +306,7 @@ impl Module {
         if roles.len() > 1 {
             errors.add(
                 &sig.ident,
-                "a function has one of `#[init]`, `#[action]`, `#[invariant]`, `#[reachable]`, `#[time_passes_while]` and `#[urgent]` at most",
+                "a function has one role at most, such as `#[init]`, `#[action]` or `#[invariant]`",
             );
         }
         if ["spec", "lemma"].iter().any(|name| !take(&mut attrs, name).is_empty()) {
@@ -300,10 +328,23 @@ impl Module {
         self.functions.len() - 1
     }
 
-    fn check_roles(&self, module: &Ident, errors: &mut Errors) {
-        let Some(state) = &self.state else {
+    fn check_roles(&mut self, module: &Ident, errors: &mut Errors) {
+        for function in &self.functions {
+            if matches!(function.role, Role::Invariant(_)) && function.name() == "no_panic" {
+                errors.add(&function.sig.ident, "`no_panic` is built in: choose another name");
+            }
+        }
+        let Some(state) = &self.state.clone() else {
             return errors.add(module, "this protocol needs a struct marked `#[state]`");
         };
+        if self.is_round_based {
+            return self.check_rounds(module, state, errors);
+        } else if let Some(group) = &self.group {
+            errors.add(
+                &group.name,
+                "`#[params]` goes with a `#[process]`: make these fields of the state",
+            );
+        }
         let mut inits =
             self.functions.iter().filter(|function| matches!(function.role, Role::Init));
         if inits.next().is_none() {
@@ -319,6 +360,13 @@ impl Module {
             let ways: Vec<_> = function.sig.inputs.iter().map(|input| passing(input).0).collect();
             let (fits, shape) = match &function.role {
                 Role::Definition | Role::Spec(_) | Role::Lemma => continue,
+                Role::Params | Role::Send | Role::Round(_) => {
+                    errors.add(
+                        &function.sig.ident,
+                        "rounds need a struct marked `#[process]` in place of the `#[state]`",
+                    );
+                    continue;
+                }
                 Role::Init => (
                     function.receiver().is_none() && !ways.contains(&Passing::Mutable),
                     "`#[init]` is `fn(arguments…) -> Self`",
@@ -351,9 +399,6 @@ impl Module {
             };
             if !fits || function.owner_name() != Some(state.to_string()) {
                 errors.add(&function.sig, format!("{shape}, in `impl {state}`"));
-            }
-            if matches!(function.role, Role::Invariant(_)) && function.name() == "no_panic" {
-                errors.add(&function.sig.ident, "`no_panic` is built in: choose another name");
             }
         }
     }

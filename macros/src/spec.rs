@@ -47,7 +47,7 @@ pub fn expand(options: TokenStream, item: TokenStream, is_lemma: bool) -> TokenS
         );
     }
     Conditionals(errors).visit_block(&item.block);
-    let mut scope = Module { state: None, functions: Vec::new(), items: Vec::new() };
+    let mut scope = Module::default();
     scope.define(
         None,
         item.attrs.clone(),
@@ -115,7 +115,7 @@ pub fn expand(options: TokenStream, item: TokenStream, is_lemma: bool) -> TokenS
                 use ::quorate::__private as __q;
                 #description
                 let _ = || { #(#scalars)* };
-                __q::syntax::Module { name: #name, doc: #doc, state: #state, functions: ::std::vec![#describer()] }
+                __q::syntax::Module { name: #name, doc: #doc, state: #state, group: ::core::option::Option::None, functions: ::std::vec![#describer()] }
             }
         }
     }

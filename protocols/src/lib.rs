@@ -5,11 +5,15 @@
 // Each file has its own import of the prelude.
 #![allow(unused_imports)]
 
+include!("ballot_leader.rs");
+include!("ben_or.rs");
+include!("broadcast.rs");
 include!("cache_coherence.rs");
 include!("chain_replication.rs");
 include!("client_server.rs");
 include!("client_server_database.rs");
 include!("consensus.rs");
+include!("corrupted_rounds.rs");
 include!("fast_paxos.rs");
 include!("fencing.rs");
 include!("firewall.rs");
@@ -21,7 +25,9 @@ include!("lease.rs");
 include!("lemmas.rs");
 include!("lock_server.rs");
 include!("lossless_store.rs");
+include!("majority_rule.rs");
 include!("multi_paxos.rs");
+include!("one_third_rule.rs");
 include!("paxos.rs");
 include!("primary_backup.rs");
 include!("raft_election.rs");
@@ -38,6 +44,7 @@ include!("ticket_lock.rs");
 include!("token_passing.rs");
 include!("transaction_commit.rs");
 include!("two_phase_commit.rs");
+include!("uniform_voting.rs");
 include!("vertical_paxos.rs");
 include!("voting.rs");
 include!("witnessed_consensus.rs");

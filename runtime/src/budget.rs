@@ -59,8 +59,13 @@ impl<'a> Budget<'a> {
 
     /// The same for Z3, which must not go far past the end of the fuel.
     pub fn effort_left(&self) -> u32 {
+        self.effort_within(1)
+    }
+
+    /// The same for a query that is worth several.
+    pub fn effort_within(&self, queries: u32) -> u32 {
         let left = u64::from(self.left()) * WORK_PER_FUEL;
-        u64::from(self.effort).min(left / WORK_PER_RESOURCE / 4 + 1) as u32
+        u64::from(self.effort.saturating_mul(queries)).min(left / WORK_PER_RESOURCE / 4 + 1) as u32
     }
 
     pub fn spent(&self) -> u32 {

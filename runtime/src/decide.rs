@@ -1,11 +1,12 @@
 //! A verdict for each goal: stored evidence first, then an engine's, and always through the audit.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 use quorate_dsl::options::{Engine, Options, Verdict};
 
-use crate::audit::{self, Exhausted, Proved, Refusal, Violated};
+use crate::audit::{self, Excluded, Exhausted, Proved, Refusal, Violated};
 use crate::budget::{self, Budget};
 use crate::certify::{Certificate, Certification, Certifier, Closer, ProofGoal};
 use crate::clause::Lemma;
@@ -24,6 +25,8 @@ pub enum Outcome {
     /// By the decision's proof.
     Proved,
     Exhausted(Exhausted),
+    /// By the method for threshold automata.
+    Excluded(#[expect(dead_code, reason = "only the audit can make one")] Arc<[Excluded]>),
     Violated(Violated),
     NoUniversalInvariant(Vec<Structure>),
     Bounded(u32),
@@ -151,12 +154,10 @@ impl<'a> Decision<'a> {
     /// The engines look for a run that meets a `#[reachable]` goal as they do for a violation.
     pub fn verdict(&self, goal: &Goal, outcome: &Outcome) -> Verdict {
         match (outcome, self.system.model.seeks(goal.name)) {
-            (Outcome::Proved | Outcome::Exhausted(_), false) | (Outcome::Violated(_), true) => {
-                Verdict::Proved
-            }
-            (Outcome::Proved | Outcome::Exhausted(_), true) | (Outcome::Violated(_), false) => {
-                Verdict::Violated
-            }
+            (Outcome::Proved | Outcome::Exhausted(_) | Outcome::Excluded(_), false)
+            | (Outcome::Violated(_), true) => Verdict::Proved,
+            (Outcome::Proved | Outcome::Exhausted(_) | Outcome::Excluded(_), true)
+            | (Outcome::Violated(_), false) => Verdict::Violated,
             (Outcome::NoUniversalInvariant(_), false) => Verdict::NoUniversalInvariant,
             (Outcome::Explored, _) if self.exploration.as_ref().is_some_and(|e| e.states == 0) => {
                 Verdict::Unknown
@@ -304,6 +305,7 @@ impl<'a> Decision<'a> {
                     budget.divide(50);
                 }
                 let mut search = Search::new(system, goals, &self.walks, self.options, &budget);
+                search.wants_invariant = self.wants_certificate;
                 let evidence = match exhaustive {
                     Some(zones) => {
                         search.invariant_of(&zones, hints).unwrap_or(Evidence::Explored(zones))
@@ -380,6 +382,15 @@ impl<'a> Decision<'a> {
                         );
                     }
                     self.exploration = Some(exploration);
+                    continue;
+                }
+                Evidence::Excluded(proofs) => {
+                    let proofs: Arc<[_]> = proofs.into();
+                    for (&index, _) in
+                        open.iter().zip(&goals).filter(|(_, goal)| !goal.requirements.is_empty())
+                    {
+                        self.outcomes[index] = Some(Outcome::Excluded(proofs.clone()));
+                    }
                     continue;
                 }
                 Evidence::Bounded(depth) => {

@@ -21,12 +21,14 @@ mod observer;
 mod pins;
 mod process;
 mod report;
+mod rounds;
 mod samples;
 mod solver;
 mod stored;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod threshold;
 mod trace;
 mod vacuity;
 

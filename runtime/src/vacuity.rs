@@ -95,7 +95,7 @@ pub fn dead_actions(decision: &Decision, caveats: &mut Vec<String>) -> Vec<Strin
         });
         match evidence {
             Evidence::Violation(..) => {}
-            Evidence::Proof(_) => problems.push(dead),
+            Evidence::Proof(_) | Evidence::Excluded(_) => problems.push(dead),
             _ => caveats.push(unseen),
         }
     }

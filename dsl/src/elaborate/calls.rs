@@ -56,6 +56,7 @@ impl Context<'_> {
                 Some(Expr::statement(Kind::Assign(self.place(receiver), zero)))
             }
             (Ty::Int(_), ..) => self.integer_method(receiver.read(), name, arguments)?,
+            _ if own.counted().is_some() => self.counts_method(receiver, name, arguments)?,
             (Ty::Bool, ..) => self.bool_method(receiver.read(), name, arguments)?,
             (Ty::Data(_), ..) if own.optional().is_some() => {
                 self.option_method(receiver, name, arguments)?

@@ -5,7 +5,7 @@ use std::any::type_name_of_val;
 use super::options::or_none;
 use super::{Context, Operand, Result};
 use crate::ir::{Binder, Compare, Domain, Expr, Kind, Quantifier, Ty, Value};
-use crate::lang::{Map, Set};
+use crate::lang::{Counts, Map, Set};
 use crate::reflect::{names, slot, tabulator};
 use crate::syntax::Node;
 
@@ -24,6 +24,9 @@ impl Context<'_> {
             (Ty::Set(element), []) if names(identity, type_name_of_val(&Set::<()>::full)) => {
                 self.comprehend(Domain::All, element, "_", |_, _| Ok(Expr::bool(true)))?
             }
+            (Ty::Map(..), []) if names(identity, type_name_of_val(&Counts::<()>::new)) => {
+                self.counts_of(&[], ty)?
+            }
             (Ty::Set(element), [test]) if tabulates_set => {
                 self.select(Domain::All, element, test, true)?
             }
@@ -37,7 +40,9 @@ impl Context<'_> {
     }
 
     pub(super) fn set_of(&mut self, members: &[Node], ty: &Ty) -> Result<Expr> {
-        if !matches!(ty, Ty::Set(_)) {
+        if ty.counted().is_some() {
+            return self.counts_of(members, ty);
+        } else if !matches!(ty, Ty::Set(_)) {
             return self.error(format!("a protocol cannot list the parts of a `{ty}`"));
         }
         let set = self.variable("_", empty(ty));

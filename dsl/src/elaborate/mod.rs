@@ -5,11 +5,13 @@
 
 mod calls;
 mod collections;
+mod counts;
 mod expr;
 mod integers;
 mod loops;
 mod options;
 mod pattern;
+mod rounds;
 mod specs;
 mod stream;
 
@@ -52,7 +54,7 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
         (None, Vec::new(), Vec::new(), Subject::Protocol);
     for function in &module.functions {
         match function.role {
-            Role::Definition => {}
+            Role::Definition | Role::Params(_) | Role::Send(_) | Role::Round { .. } => {}
             Role::Init(native) => init = Some(routine(module, specs, function, native, 0)?),
             Role::Action { native, may_never_fire } => {
                 let routine = routine(module, specs, function, native, 1)?;
@@ -98,7 +100,7 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
         specs::used(user, specs, &mut vec![user.path], &mut lemmas)?;
     }
     let Module { name, doc, ref state, .. } = *module;
-    let model = Model {
+    let mut model = Model {
         name,
         doc,
         state: state.clone(),
@@ -106,10 +108,13 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
         actions,
         properties,
         subject,
-        specs: specs.take(),
+        specs: Vec::new(),
         lemmas,
         timing,
+        rounds: None,
     };
+    rounds::complete(&mut model, module, specs)?;
+    model.specs = specs.take();
     refuse_namesakes(&model)?;
     Ok(model)
 }
@@ -171,7 +176,10 @@ fn routine_of(
         function: Target::default(),
         turn: None,
         repeated: false,
-        is_property: !matches!(function.role, Role::Init(_) | Role::Action { .. }),
+        is_property: !matches!(
+            function.role,
+            Role::Init(_) | Role::Params(_) | Role::Action { .. } | Role::Round { .. }
+        ),
         span: function.span,
         size: 0,
     };

@@ -3,7 +3,7 @@ use std::sync::{Arc, Weak};
 
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub};
 
-use super::{Rational, Routine, Spec, Ty, Value};
+use super::{IntTy, Rational, Routine, Spec, Ty, Value};
 
 /// A stretch of source text. Lines count from 1, and columns count characters from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -424,7 +424,12 @@ impl Expr {
                 Self::new(Kind::Field(self, variant, index), ty)
             }
             (Projection::Key(key), Ty::Map(_, value)) => {
-                Self::new(Kind::Lookup(self, key.clone()), (*value).clone())
+                let ty = if self.ty.counted().is_some() {
+                    Ty::Int(IntTy::NAT)
+                } else {
+                    (*value).clone()
+                };
+                Self::new(Kind::Lookup(self, key.clone()), ty)
             }
             (_, ty) => panic!("`{ty}` has no part {step:?}"),
         }

@@ -5,8 +5,11 @@ mod expr;
 mod instance;
 mod instants;
 mod model;
+mod monitor;
+mod rounds;
 mod run;
 mod spec;
+mod temporal;
 mod ty;
 mod value;
 
@@ -20,7 +23,9 @@ pub use model::{
     Action, CONDITION, Compiled, Model, NO_PANIC, Native, PASS_TIME, Property, PropertyKind,
     Routine, Subject, Timing, Waiting,
 };
+pub use rounds::{Census, Rounds};
 pub use run::{Run, RunStep};
 pub use spec::Spec;
+pub use temporal::{Chain, Formula, Moment, Outcome, Temporal};
 pub use ty::{DataKind, DataTy, Field, IntTy, Sort, Style, Ty, Variant};
 pub use value::{Rational, Value};

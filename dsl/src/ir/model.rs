@@ -2,7 +2,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Expr, Instance, Kind, Local, Machine, Sort, Span, Spec, Stop, Ty, Value};
+use super::{
+    Expr, Instance, Kind, Local, Machine, Rounds, Sort, Span, Spec, Stop, Temporal, Ty, Value,
+};
 use crate::options::{Options, TimeMode};
 use crate::registry::Protocol;
 
@@ -55,6 +57,7 @@ pub struct Model {
     /// Those that it uses, each after those that it uses in turn.
     pub lemmas: Vec<(&'static Protocol, Routine)>,
     pub timing: Timing,
+    pub rounds: Option<Rounds>,
 }
 
 /// When time may pass.
@@ -124,6 +127,8 @@ pub struct Property {
     pub is_sought: bool,
     /// In a file: whether it reads inputs, of which the state then has copies.
     pub is_of_inputs: bool,
+    /// For a property of whole runs. The routine then only gives the name and the place.
+    pub temporal: Option<Temporal>,
     pub options: Options,
 }
 
@@ -131,6 +136,8 @@ pub struct Property {
 pub enum PropertyKind {
     State,
     Step,
+    /// In a round-based protocol: of how many processes there are in each state.
+    Group,
 }
 
 impl Model {
@@ -152,7 +159,8 @@ impl Model {
     pub fn routines(&self) -> impl Iterator<Item = &Routine> {
         let actions = self.actions.iter().map(|action| &action.routine);
         let properties = self.properties.iter().map(|property| &property.routine);
-        [&self.init].into_iter().chain(actions).chain(properties)
+        let rounds = self.rounds.iter().flat_map(|rounds| rounds.init.iter().chain(&rounds.sends));
+        [&self.init].into_iter().chain(actions).chain(properties).chain(rounds)
     }
 
     pub fn property(&self, name: &str) -> Option<&Property> {
@@ -263,6 +271,7 @@ impl Property {
             is_deadline: false,
             is_sought: false,
             is_of_inputs: false,
+            temporal: None,
             options,
         }
     }

@@ -26,6 +26,8 @@ pub struct IntTy {
 impl IntTy {
     pub const INT: Self = Self { name: "Int", min: None, max: None };
     pub const NAT: Self = Self { name: "Nat", min: Some(0), max: None };
+    /// A `Nat` that marks its map as a `Counts`.
+    pub const COUNT: Self = Self { name: "Count", ..Self::NAT };
 
     pub fn contains(self, n: i128) -> bool {
         self.min.is_none_or(|min| min <= n) && self.max.is_none_or(|max| n <= max)
@@ -174,6 +176,32 @@ impl Ty {
         }
     }
 
+    /// The `T` of `Counts<T>`.
+    pub fn counted(&self) -> Option<&Ty> {
+        match self {
+            Self::Map(kind, entry) if **entry == Self::Int(IntTy::COUNT) => Some(kind),
+            _ => None,
+        }
+    }
+
+    /// The number of its values, if it is made of flags and variants alone.
+    pub fn cardinality(&self) -> Option<usize> {
+        let of_variant = |variant: &Variant| {
+            variant
+                .fields
+                .iter()
+                .try_fold(1usize, |all, field| Some(all.saturating_mul(field.ty.cardinality()?)))
+        };
+        match self {
+            Self::Bool => Some(2),
+            Self::Data(data) => data
+                .variants
+                .iter()
+                .try_fold(0usize, |all, variant| Some(all.saturating_add(of_variant(variant)?))),
+            _ => None,
+        }
+    }
+
     /// Calls `visit` on this type and on every type inside it.
     pub fn walk(&self, visit: &mut impl FnMut(&Ty)) {
         visit(self);
@@ -238,6 +266,7 @@ impl fmt::Display for Ty {
             Self::Quorum(sort) => write!(f, "Quorum<{}>", sort.name),
             Self::Ring(sort) => write!(f, "Ring<{}>", sort.name),
             Self::Set(element) => write!(f, "Set<{element}>"),
+            Self::Map(key, _) if self.counted().is_some() => write!(f, "Counts<{key}>"),
             Self::Map(key, value) => write!(f, "Map<{key}, {value}>"),
             Self::Data(data) => match data.kind {
                 DataKind::Struct | DataKind::Enum => f.write_str(data.name),

@@ -14,7 +14,7 @@ pub type Nat = u128;
 /// A type that a protocol can hold. `#[sort]`, `#[data]` and `#[state]` implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a protocol",
-    note = "use `bool`, an integer, `Clock`, `Time`, a `#[sort]`, a `#[data]` type, a tuple, `Option`, `Set`, `Map`, `Quorum` or `Ring`"
+    note = "use `bool`, an integer, `Clock`, `Time`, a `#[sort]`, a `#[data]` type, a tuple, `Option`, `Set`, `Map`, `Counts`, `Quorum` or `Ring`"
 )]
 pub trait Data: Clone + Ord + Debug + 'static {
     #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! The types that models are written with, as ordinary Rust.
 
 pub mod arith;
+mod counts;
 mod data;
 mod iter;
 mod logic;
@@ -12,6 +13,8 @@ mod sizes;
 pub mod step;
 mod time;
 
+pub use counts::Counts;
+pub(crate) use counts::NOBODY_TO_SHIFT;
 pub use data::{Data, Element, Finite, FixedWidth, Int, Nat, Ordered, Scalar, Sort};
 pub use iter::{Iter, range};
 pub use logic::{Predicate, exists, forall};

@@ -212,8 +212,9 @@ impl<'t> Builder<'t> {
             specs: Vec::new(),
             lemmas: Vec::new(),
             timing,
+            rounds: None,
         };
-        Ok(Imported { model, options: Options::default(), labels })
+        Ok(Imported { labels, ..Imported::new(model, Options::default()) })
     }
 
     fn edge(&mut self, process: usize, written: &'t declarations::Edge<'t>) -> Result<Edge<'t>> {

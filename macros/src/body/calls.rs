@@ -18,7 +18,7 @@ const CONSUMERS: [&str; 5] = ["all", "any", "collect", "max", "min"];
 
 /// The other built-in methods, with the number of arguments that come before their closures.
 const METHODS: &[(&[&str], usize)] = &[
-    (&["retain", "remove_where", "insert_where", "then"], 0),
+    (&["retain", "remove_where", "insert_where", "then", "count"], 0),
     (
         &[
             "is_some_and",
@@ -47,7 +47,21 @@ const METHODS: &[(&[&str], usize)] = &[
         ],
         usize::MAX,
     ),
-    (&["between", "is_next", "clone", "max", "min", "then_some", "reset", "elapsed"], usize::MAX),
+    (
+        &[
+            "between",
+            "is_next",
+            "clone",
+            "max",
+            "min",
+            "then_some",
+            "reset",
+            "elapsed",
+            "total",
+            "shift",
+        ],
+        usize::MAX,
+    ),
     (
         &[
             "is_some",

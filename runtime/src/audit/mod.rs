@@ -1,7 +1,9 @@
 //! The only source of `proved` and `violated`. It trusts no engine and no stored result.
 
 mod consistency;
+mod rounds;
 mod runs;
+mod threshold;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,7 +12,11 @@ use itertools::Itertools;
 use quorate_dsl::options::{Options, Solver};
 
 pub use self::consistency::{Consistent, Inconsistent, consistent, inconsistent, stands_still};
+pub use self::rounds::{
+    Broken, Inductive, Replay, broken, call, inductive, judgements, parameters, turn,
+};
 pub use self::runs::{Breach, Violated, replay, violation};
+pub use self::threshold::{Attempt, Excluded, Lasso, covers, exclusion, lasso};
 use crate::certify::{Certificate, Certification};
 use crate::clause::Lemma;
 use crate::explore::Exploration;

@@ -29,7 +29,7 @@ impl Violated {
     }
 }
 
-fn confirm(
+pub(super) fn confirm(
     routine: &Routine,
     instance: &Instance,
     inputs: &[Value],

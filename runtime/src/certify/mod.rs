@@ -163,6 +163,9 @@ impl<'a> Certifier<'a> {
                 };
                 Ok(self.without(Certificate::None, &reason))
             }
+            (Outcome::Excluded(_), _) => {
+                Ok(self.check(|| Err("no invariant was found within the fuel"))?)
+            }
             _ => Ok(self.nothing()),
         };
         decision.outcomes().map(certify).collect()

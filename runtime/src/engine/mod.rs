@@ -1,6 +1,7 @@
 //! The searches. Each returns evidence, which only the audit can turn into a verdict.
 
 pub mod arithmetic;
+mod automata;
 mod bmc;
 mod claims;
 mod induction;
@@ -22,7 +23,7 @@ pub use walks::Walks;
 
 use self::separation::Separation;
 pub use self::transitions::Transitions;
-use crate::audit::{self, Proved, Refusal};
+use crate::audit::{self, Excluded, Proved, Refusal};
 use crate::budget::Budget;
 use crate::clause::Lemma;
 use crate::explore::{self, Exploration, Limit};
@@ -53,6 +54,8 @@ pub enum Evidence {
     Bounded(u32),
     /// No goal is violated in these states.
     Explored(Exploration),
+    /// No run of a threshold automaton violates a goal.
+    Excluded(Vec<Excluded>),
     Stopped(usize, Box<Impasse>),
 }
 
@@ -84,6 +87,8 @@ pub struct Search<'a> {
     progress: (usize, Vec<Lemma>),
     /// Whether it took more than checking what was given.
     pub searched: bool,
+    /// Whether a proof is to be an invariant, even where something else is quicker.
+    pub wants_invariant: bool,
     /// The CPU time of the audit that accepted the proof.
     pub audit_time: Duration,
 }
@@ -116,6 +121,7 @@ impl<'a> Search<'a> {
                 .collect(),
             progress: (0, Vec::new()),
             searched: false,
+            wants_invariant: false,
             audit_time: Duration::ZERO,
         }
     }
@@ -125,6 +131,7 @@ impl<'a> Search<'a> {
         self.budget.observer.set_activity("checking what is given".into());
         let is_arithmetic = self.system.is_continuous() || self.system.model.is_imported();
         let evidence = match self.options.engine.unwrap_or_default() {
+            Engine::Auto if let Some(evidence) = self.as_automaton(hints) => Ok(evidence),
             Engine::Auto if is_arithmetic => self.infer_over_arithmetic(hints),
             Engine::KInduction | Engine::Ic3ia | Engine::Zones => self.infer_over_arithmetic(hints),
             Engine::Bmc
@@ -137,7 +144,7 @@ impl<'a> Search<'a> {
             Engine::Induction => self.induction(),
             Engine::Bmc => self.bmc(self.depth()),
             Engine::Explore => Ok(self.explore()),
-            Engine::Updr | Engine::Auto => self.infer(hints),
+            Engine::Updr | Engine::Auto | Engine::Cutoff => self.infer(hints),
         };
         evidence.unwrap_or_else(|why| {
             self.budget.grant(self.budget.fuel / 10 + 100, || self.give_up(why))

@@ -1,6 +1,7 @@
 //! Statements and certificates in Lean, and the kernel's word on them.
 
 mod claims;
+mod counting;
 mod kernel;
 mod ladder;
 mod messages;
@@ -18,6 +19,7 @@ mod statement;
 mod toolchain;
 mod violation;
 
+pub use counting::{AutomatonStatement, RoundsStatement};
 pub use kernel::{Judgement, Kernel};
 pub use ladder::Ladder;
 pub use plan::{Plan, Proof, Task, plain};

@@ -14,9 +14,9 @@ use crate::lower::{Form, Goal, NO_PANIC, Requirement, Step, System};
 
 /// Appends formatted text to a string, which cannot fail.
 macro_rules! put {
-    ($text:expr, $($format:tt)*) => {
+    ($text:expr, $($format:tt)*) => {{
         let _ = write!($text, $($format)*);
-    };
+    }};
 }
 pub(super) use put;
 

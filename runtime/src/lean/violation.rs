@@ -12,7 +12,7 @@ use super::refutation::{self, Hypothesis};
 use super::statement::put;
 use super::{ATTEMPT, Plan, Statement};
 use crate::audit::Breach;
-use crate::logic::{Claim, Op, Rule, Structure, Symbol, Term, Type, Var, has_value, unpack};
+use crate::logic::{Claim, Op, Rule, Structure, Symbol, Term, Type, Var, has_value};
 use crate::lower::{Form, Layout, Step};
 
 /// The most evaluations of a formula's parts that are asked of the kernel, which does some
@@ -118,11 +118,8 @@ impl Run<'_> {
 
     fn constant(&self, ty: Type, value: i128) -> Term {
         match ty {
-            Type::Bool => Term::bool(value != 0),
-            Type::Int => Term::int(value),
-            Type::Real => Term::real(unpack(value)),
             Type::Carrier(carrier) => self.elements[carrier][value as usize].clone(),
-            Type::Tag { .. } => Term::raw(Op::Tag(ty, value as usize), vec![]),
+            _ => Term::scalar(ty, value),
         }
     }
 

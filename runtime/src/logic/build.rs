@@ -114,6 +114,7 @@ impl Term {
                 Self::real(x).arith(Arith::Mul, a)
             }
             (Op::Arith(Arith::Add), ..) if is(b, 0) => a.clone(),
+            (Op::Arith(Arith::Add), ..) if is(a, 0) => b.clone(),
             (Op::Arith(Arith::Mul), ..) if is(a, 0) => a.clone(),
             (Op::Arith(Arith::Mul), ..) if is(a, 1) => b.clone(),
             _ => Self::raw(op, args),

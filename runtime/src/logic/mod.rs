@@ -1,6 +1,7 @@
 //! Many-sorted first-order logic with integers and reals: what solvers and Lean are given.
 
 mod build;
+mod flow;
 mod instants;
 mod linear;
 mod signature;
@@ -10,6 +11,7 @@ mod theory;
 mod window;
 
 pub(crate) use build::compute;
+pub use flow::{Flow, Transfer};
 pub use instants::throughout;
 pub use linear::Linear;
 pub use signature::{Carrier, Signature};

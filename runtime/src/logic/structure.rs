@@ -37,6 +37,16 @@ pub fn compare(term: &Term, a: i128, b: i128) -> bool {
 }
 
 impl Term {
+    /// The constant that a number stands for, in any type but a carrier.
+    pub fn scalar(ty: Type, value: i128) -> Self {
+        match ty {
+            Type::Bool => Self::bool(value != 0),
+            Type::Real => Self::real(unpack(value)),
+            Type::Tag { .. } => Self::raw(Op::Tag(ty, value as usize), vec![]),
+            _ => Self::int(value),
+        }
+    }
+
     /// The number that stands for a constant.
     pub fn as_value(&self) -> Option<i128> {
         match self.op {

@@ -280,6 +280,11 @@ impl Term {
         self.rewrite(&mut FxHashMap::default(), &Term::build, replacement)
     }
 
+    /// Replaces subterms and changes nothing else.
+    pub fn overwrite(&self, parts: &indexmap::IndexMap<Term, Term>) -> Term {
+        self.rewrite(&mut FxHashMap::default(), &Term::raw, &|part| parts.get(part).cloned())
+    }
+
     /// The symbols that it applies.
     pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
         self.subterms().into_iter().filter_map(|part| {

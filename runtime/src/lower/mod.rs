@@ -3,6 +3,7 @@
 //! Data is flattened: a set of enums becomes a relation per variant, and a map to structs becomes
 //! a function or a relation per field.
 
+mod cases;
 mod concrete;
 mod exec;
 mod fragment;
@@ -15,6 +16,7 @@ mod symbolic;
 mod system;
 mod types;
 
+pub use cases::Input;
 pub use fragment::SortGraph;
 pub use grounding::Grounding;
 pub use layout::Layout;

@@ -21,10 +21,10 @@ pub fn of(origin: &Origin, decision: &Decision, goal: &Goal, outcome: &Outcome) 
     let (is_sought, verb) =
         if system.model.seeks(name) { (true, "reaches") } else { (false, "violates") };
     let doubt = match outcome {
-        Outcome::Proved | Outcome::Exhausted(_) if is_sought => {
+        Outcome::Proved | Outcome::Exhausted(_) | Outcome::Excluded(_) if is_sought => {
             return format!("no run reaches `{name}`");
         }
-        Outcome::Proved | Outcome::Exhausted(_) => return String::new(),
+        Outcome::Proved | Outcome::Exhausted(_) | Outcome::Excluded(_) => return String::new(),
         Outcome::Explored => {
             return decision
                 .exploration

@@ -1,9 +1,11 @@
 //! What a check found, for programs and for people.
 
 mod consistency;
+mod counting;
 mod details;
 mod explain;
 mod replay;
+mod rounds;
 mod time;
 mod values;
 
@@ -17,6 +19,9 @@ use quorate_dsl::options::{Options, Verdict};
 use quorate_dsl::registry::Protocol;
 use serde_json::json;
 
+pub use self::counting::{Account, story};
+pub use self::rounds::clauses;
+pub use self::values::{Style, show};
 use crate::certify::{Certificate, Certification, ProofGoal};
 use crate::consistency::Inconsistency;
 use crate::decide::{Decision, Outcome};
@@ -77,7 +82,8 @@ pub struct Report {
     pub certificate_time: Duration,
     pub(crate) stored: Stored,
     pub(crate) source: &'static str,
-    is_imported: bool,
+    /// Whether the inferred clauses are methods of the state.
+    has_helpers: bool,
 }
 
 /// The verdict on one property.
@@ -128,7 +134,7 @@ impl Report {
             certificate_time: Duration::ZERO,
             stored: Stored::default(),
             source: "",
-            is_imported: false,
+            has_helpers: false,
         }
     }
 
@@ -286,7 +292,8 @@ impl Report {
     }
 
     pub(crate) fn finish(&mut self, model: &Model, observer: &Observer) {
-        (self.source, self.is_imported) = (model.init.span.file, model.is_imported());
+        self.source = model.init.span.file;
+        self.has_helpers = !model.is_imported() && model.rounds.is_none();
         self.notes.extend(observer.take_remarks());
         for list in [&mut self.invariant, &mut self.caveats, &mut self.notes, &mut self.problems] {
             *list = list.drain(..).unique().collect();
@@ -405,7 +412,9 @@ fn voucher(
     match outcome {
         _ if *status == Certificate::Checked => "checked by Lean's kernel".into(),
         _ if verdict == Verdict::Unknown => String::new(),
-        Outcome::Proved => format!("only the solver vouches for it: {reason}"),
+        Outcome::Proved | Outcome::Excluded(_) => {
+            format!("only the solver vouches for it: {reason}")
+        }
         Outcome::Violated(_) => format!("{}, but not in Lean: {reason}", replayed(model)),
         Outcome::Exhausted(_) if model.is_timed() => {
             format!("only the engine vouches for it: {reason}")
@@ -440,7 +449,7 @@ impl fmt::Display for Report {
                 )?;
             }
         }
-        if self.is_imported && !self.invariant.is_empty() {
+        if !self.has_helpers && !self.invariant.is_empty() {
             writeln!(f, "\nThe inferred invariant:\n")?;
             self.invariant
                 .iter()

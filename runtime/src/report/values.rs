@@ -33,10 +33,14 @@ pub fn show(ty: &Ty, value: &Value, style: Style) -> String {
         ),
         (Ty::Set(element), _) => collection("Set", all(element, value.members())),
         (Ty::Map(key, entry), _) => {
-            let pairs =
-                value.as_map().iter().map(|(k, v)| (show(key, k, style), show(entry, v, style)));
+            let is_counts = ty.counted().is_some();
+            let pairs = value
+                .as_map()
+                .iter()
+                .filter(|(_, v)| !is_counts || v.as_int() > 0)
+                .map(|(k, v)| (show(key, k, style), show(entry, v, style)));
             collection(
-                "Map",
+                if is_counts { "Counts" } else { "Map" },
                 pairs
                     .map(|(k, v)| {
                         if style == Style::Rust {

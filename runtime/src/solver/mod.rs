@@ -2,6 +2,7 @@
 
 mod finite;
 mod oracle;
+mod query;
 mod sat;
 mod smtlib;
 mod values;
@@ -9,6 +10,7 @@ mod z3;
 
 pub use finite::Finite;
 pub use oracle::{Oracle, Rigour};
+pub use query::Query;
 pub use sat::{Lit, Sat};
 pub use smtlib::{Interpolants, Smt, eliminate, is_available};
 pub use z3::{Z3, check_version, isolated};

@@ -58,6 +58,8 @@ pub struct Z3 {
     /// The constants that a limit on size makes every element one of.
     samples: FxHashMap<(usize, u32), Term>,
     solver: Solver,
+    /// What holds in every query.
+    kept: Vec<Bool>,
     model: Option<(Model, Option<i128>)>,
 }
 
@@ -85,7 +87,18 @@ impl Z3 {
             terms: FxHashMap::default(),
             samples: FxHashMap::default(),
             solver: Solver::new(),
+            kept: Vec::new(),
             model: None,
+        }
+    }
+
+    /// Makes these facts part of every later query.
+    pub fn keep(&mut self, facts: &[Term]) {
+        for fact in facts {
+            let fact = self.formula(fact);
+            self.solver.assert(&fact);
+            no_error().expect("a formula can be asserted");
+            self.kept.push(fact);
         }
     }
 
@@ -122,6 +135,7 @@ impl Z3 {
                 return no_error().and(answer);
             }
             self.solver = Solver::new();
+            self.kept.iter().for_each(|fact| self.solver.assert(fact));
             attempt += 1;
             if attempt == ATTEMPTS {
                 return answer;

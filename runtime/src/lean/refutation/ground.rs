@@ -82,7 +82,8 @@ impl<'a> Ground<'a> {
             }
             if !self.refine(&mut arithmetic)?
                 || self.facts.len() > MAX_FACTS
-                || self.terms.len() > MAX_TERMS
+                || (self.terms.len() > MAX_TERMS
+                    && self.atoms.iter().any(|atom| matches!(atom.op, Op::Quantifier(..))))
             {
                 return None;
             }

@@ -1,5 +1,8 @@
 //! Checking a protocol from code.
 
+mod automata;
+mod rounds;
+
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,8 +12,8 @@ use itertools::Itertools;
 use quorate_dsl::ir::{Instance, Model, Subject, Ty};
 use quorate_dsl::lang::{Data, Quorum, Sort, with_instance};
 use quorate_dsl::options::{
-    Certify, Consistency, Delays, Engine, Generalizer, Interpolator, Options, Pairing, Solver,
-    TimeDomain, Verdict,
+    Certify, Consistency, Delays, Delivery, Engine, Generalizer, Interpolator, Options, Pairing,
+    Solver, TimeDomain, Verdict,
 };
 use quorate_dsl::registry::Protocol;
 
@@ -165,6 +168,12 @@ impl Check {
         rt_consistency: Consistency;
         /// Whether it is also checked that some action is always enabled, at once or after a delay.
         deadlock: bool;
+        /// Which messages of a round a process hears.
+        delivery: Delivery;
+        /// A folder to write the model to, as TLA+ with a configuration for TLC.
+        tla: &str;
+        /// The path of `tla2tools.jar`, which is then run on the model.
+        tlc: &str;
         /// The solver of the engines over arithmetic.
         solver: Solver;
         /// Whether the audit asks cvc5 as well as Z3.
@@ -283,7 +292,11 @@ impl Check {
             );
             model.lemmas.extend(is_proved.then_some((lemma, routine)));
         }
-        if model.subject == Subject::Protocol && self.options.rt_consistency.is_some() {
+        if model.rounds.is_some() {
+            self.rounds(&model, &certifier, observer, &mut report)?;
+        } else if model.properties.iter().any(|property| property.temporal.is_some()) {
+            self.automaton(&model, &mut certifier, observer, &mut report)?;
+        } else if model.subject == Subject::Protocol && self.options.rt_consistency.is_some() {
             self.consistency(&model, &mut certifier, observer, &mut report)?;
         } else if model.subject == Subject::Protocol {
             self.protocol(&model, &self.options, &mut certifier, observer, &mut report)?;
@@ -463,6 +476,14 @@ impl Check {
                 return Err(Error::BadSize(name.clone()));
             }
         }
+        if model.rounds.is_some()
+            && model.properties.iter().any(|property| property.options.engine.is_some())
+        {
+            return Err(Error::BadOptions(
+                "a round-based protocol has one engine for all its properties: use a `#[check]`"
+                    .into(),
+            ));
+        }
         let mut expected =
             options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);
         let built_in = [
@@ -499,6 +520,16 @@ fn refuse_unfit(model: &Model, options: &Options) -> Result<(), String> {
                 "the engine `{}` takes no clocks, reals, files or questions of consistency: use the default, `zones`, `bmc`, `k_induction` or `ic3ia`",
                 format!("{engine:?}").to_lowercase()
             ))
+        }
+        _ if (is_consistency || options.deadlock == Some(true) || options.time_mode() != Default::default())
+            && (model.rounds.is_some() || model.properties.iter().any(|property| property.temporal.is_some())) =>
+        {
+            Err("the options for time, consistency and deadlock do not apply to rounds or to a `.ta` file".into())
+        }
+        _ if options.delivery.is_some() && model.rounds.is_none() => Err("`delivery` is for round-based protocols".into()),
+        Some(Engine::Cutoff) if model.rounds.is_none() => Err("the engine `cutoff` is for round-based protocols: use the default".into()),
+        Some(engine) if model.rounds.is_some() && !matches!(engine, Engine::Auto | Engine::Bmc | Engine::Cutoff) => {
+            Err("a round-based protocol takes the default engine, `bmc` or `cutoff`".into())
         }
         Some(Engine::Zones) if !model.is_timed() => {
             Err("the engine `zones` is for timed models: use the default".into())
