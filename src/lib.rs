@@ -16,7 +16,7 @@ pub use quorate_macros::{
 };
 #[cfg(feature = "runtime")]
 pub use quorate_runtime::{
-    Certificate, Check, Closer, Error, Finding, Inconsistency, ProofGoal, Report,
+    Certificate, Check, Closer, Error, Finding, Inconsistency, ProofGoal, Report, Tlc,
 };
 
 /// Everything that a model needs.

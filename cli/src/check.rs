@@ -102,6 +102,15 @@ pub struct Arguments {
     /// Writes the certificates to this folder, as a Lake project.
     #[arg(long, value_name = "FOLDER")]
     export: Option<String>,
+    /// Writes the model to this folder, as TLA+ with a configuration for TLC.
+    #[arg(long, value_name = "FOLDER")]
+    tla: Option<String>,
+    /// Runs this `tla2tools.jar` on that.
+    #[arg(long, value_name = "JAR", requires = "tla")]
+    tlc: Option<String>,
+    /// How far from zero the integers of that go.
+    #[arg(long, requires = "tla")]
+    bound: Option<u32>,
     /// Appends the events to this file.
     #[arg(long, value_name = "FILE")]
     log: Option<String>,
@@ -148,6 +157,9 @@ impl Arguments {
             second_opinion: Some(self.second_opinion),
             interpolator_program: self.interpolator_program,
             export: self.export,
+            tla: self.tla,
+            tlc: self.tlc,
+            bound: self.bound,
             log: self.log,
             verbose: Some(self.verbose),
             ..Options::default()

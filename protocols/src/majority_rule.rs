@@ -1,6 +1,7 @@
 use quorate::prelude::*;
 
-/// Over a reliable network, all confirm a value that most hold alike, and otherwise fall back to the default.
+/// Over a reliable network, all take a value that most hold alike, and otherwise the default.
+/// They confirm it in one round, and put it up again in the next.
 ///
 /// It looks only at whether one state has a majority, which is what the cutoff theorem asks.
 #[protocol(delivery = reliable)]
@@ -52,7 +53,8 @@ pub mod majority_rule {
             } else {
                 Value::Default
             };
-            self.is_confirmed = prevails(self.value, heard, group);
+            let unconfirmed = Self { value: self.value, is_confirmed: false };
+            self.is_confirmed = 2 * heard[unconfirmed] > group.n;
         }
     }
 

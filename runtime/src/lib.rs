@@ -29,6 +29,7 @@ mod stored;
 mod tests;
 mod threads;
 mod threshold;
+mod tla;
 mod trace;
 mod vacuity;
 
@@ -40,3 +41,4 @@ pub use lean::install_lean;
 pub use report::{Finding, Report};
 #[doc(hidden)]
 pub use solver::is_available as has_solver;
+pub use tla::Tlc;

@@ -92,6 +92,28 @@ impl Timed {
     }
 }
 
+#[derive(serde::Deserialize)]
+pub struct Threshold {
+    pub file: String,
+    pub specification: String,
+    pub kind: String,
+    pub expected: String,
+}
+
+impl Threshold {
+    /// There is none if the verdict is not known.
+    fn case(&self, certify: bool) -> Option<Case> {
+        let code =
+            ["holds", "violated"].iter().position(|verdict| *verdict == self.expected)? as i32;
+        let certify = if certify && self.kind == "safety" { "auto" } else { "off" };
+        Some(Case {
+            words: format!("check --property {} --certify {certify}", self.specification),
+            code,
+            phrase: String::new(),
+        })
+    }
+}
+
 pub fn rows<Row: serde::de::DeserializeOwned>(table: &Path) -> Result<Vec<Row>> {
     let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').quoting(false).from_path(table)?;
     reader.deserialize().collect::<Result<_, _>>().with_context(|| table.display().to_string())
@@ -106,6 +128,12 @@ impl Corpus {
                     row.cases(self.certify).into_iter().map(|case| (row.file.clone(), case)),
                 );
             }
+        } else {
+            cases.extend(
+                rows::<Threshold>(table)?
+                    .into_iter()
+                    .filter_map(|row| Some((row.file.clone(), row.case(self.certify)?))),
+            );
         }
         Ok(cases)
     }
@@ -117,13 +145,19 @@ impl Corpus {
         let pattern =
             format!("{}/**/expected.tsv", glob::Pattern::escape(&self.folder.to_string_lossy()));
         let (mut count, mut failures, mut slowest) = (0, 0, 0f64);
+        let mut certified = Vec::new();
         for table in glob::glob(&pattern)? {
             let table = table?;
             for (file, case) in
                 self.cases(&table)?.into_iter().filter(|(file, _)| file.contains(&self.only))
             {
                 let run = program.run(&case.words, &table.with_file_name(&file))?;
-                let seconds = if case.words.contains("require") { 0.0 } else { run.seconds };
+                let asks_lean =
+                    case.words.contains("--certify") && !case.words.contains("--certify off");
+                let seconds = if asks_lean { 0.0 } else { run.seconds };
+                if case.words.contains("--certify auto") && case.code == 0 {
+                    certified.push(run.text.contains("checked by Lean's kernel"));
+                }
                 (count, slowest) = (count + 1, slowest.max(seconds));
                 let is_empty =
                     case.code == 0 && run.code == 2 && run.text.contains("no initial state");
@@ -143,6 +177,13 @@ impl Corpus {
             "{} of {count} runs are right and in time. The slowest took {slowest:.2} CPU s.",
             count - failures
         );
+        if !certified.is_empty() {
+            println!(
+                "{} of {} true safety properties of threshold automata are certified.",
+                certified.iter().filter(|&&is_checked| is_checked).count(),
+                certified.len()
+            );
+        }
         ensure!(
             count > 0 && failures == 0,
             "the corpus fails, or has no row for a format that is read"

@@ -9,6 +9,7 @@ mod goals;
 mod peers;
 mod program;
 mod test;
+mod threshold;
 mod zones;
 
 use std::path::Path;
@@ -37,6 +38,8 @@ enum Task {
     BenchGoals(goals::Goals),
     /// Times zone search.
     BenchZones(zones::Zones),
+    /// Times the engine for threshold automata.
+    BenchThreshold(threshold::Automata),
     /// Compares zones with the solvers on seeded random timed automata.
     CompareZones {
         #[arg(default_value_t = 0)]
@@ -61,6 +64,7 @@ fn main() -> Result<()> {
         Task::BenchExplorer(bench) => bench.run(),
         Task::BenchGoals(bench) => bench.run(),
         Task::BenchZones(bench) => bench.run(),
+        Task::BenchThreshold(bench) => bench.run(),
         Task::CompareZones { first, end } => automata::compare(first..end),
     }
 }

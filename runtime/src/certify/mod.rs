@@ -159,7 +159,9 @@ impl<'a> Certifier<'a> {
                     (Some(count), _) if count > MAX_ZONES as u64 => {
                         format!("a certificate takes {MAX_ZONES} zones at most")
                     }
-                    _ => "the zones gave no invariant within the fuel".into(),
+                    _ if self.required => "the zones gave no invariant within the fuel".into(),
+                    _ => "a certificate would take long, so only `certify = require` asks for it"
+                        .into(),
                 };
                 Ok(self.without(Certificate::None, &reason))
             }

@@ -26,7 +26,7 @@ use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
 use crate::report::Origin;
 use crate::stored::Stored;
-use crate::{Error, Report, consistency, pins, solver, threads, vacuity};
+use crate::{Error, Report, consistency, pins, solver, threads, tla, vacuity};
 
 /// A protocol and the options to check it with. They start as those of its attributes.
 ///
@@ -172,7 +172,7 @@ impl Check {
         delivery: Delivery;
         /// A folder to write the model to, as TLA+ with a configuration for TLC.
         tla: &str;
-        /// The path of `tla2tools.jar`, which is then run on the model.
+        /// The path of `tla2tools.jar`, which is then run on that. So is the one that `QUORATE_TLC` names.
         tlc: &str;
         /// The solver of the engines over arithmetic.
         solver: Solver;
@@ -316,6 +316,11 @@ impl Check {
             report.add_function(&system, &statement, rulings, &self.options);
         }
         report.finish(&model, observer);
+        if let Some(folder) = &self.options.tla {
+            let (file, answer) =
+                tla::export(&model, &self.source.origin().name, &self.options, Path::new(folder))?;
+            report.add_export(&file, answer);
+        }
         Ok(report)
     }
 
@@ -526,6 +531,7 @@ fn refuse_unfit(model: &Model, options: &Options) -> Result<(), String> {
         {
             Err("the options for time, consistency and deadlock do not apply to rounds or to a `.ta` file".into())
         }
+        _ if options.tlc.is_some() && options.tla.is_none() => Err("`tlc` needs a folder for the model: set `tla`".into()),
         _ if options.delivery.is_some() && model.rounds.is_none() => Err("`delivery` is for round-based protocols".into()),
         Some(Engine::Cutoff) if model.rounds.is_none() => Err("the engine `cutoff` is for round-based protocols: use the default".into()),
         Some(engine) if model.rounds.is_some() && !matches!(engine, Engine::Auto | Engine::Bmc | Engine::Cutoff) => {

@@ -9,9 +9,16 @@ use super::refutation::Hypothesis;
 use super::statement::put;
 use super::{Plan, Statement, Task};
 use crate::audit::{Argument, Obligation, Subject};
-use crate::logic::{Term, Theory};
+use crate::logic::{Op, Term, Theory};
 use crate::lower::{Form, NO_PANIC, Step};
 use crate::threads;
+
+/// Above this many obligations, Lean's cost for each theorem outweighs that of the proofs.
+const MAX_THEOREMS: usize = 500;
+const BATCH: usize = 24;
+
+/// Each obligation, with a term that proves it.
+type Proofs<'a> = &'a [(&'a Obligation, String)];
 
 impl Statement<'_> {
     /// `assumed` names the lemmas that rest on a proof by the user.
@@ -27,28 +34,39 @@ impl Statement<'_> {
         let mut plan =
             self.plan("", &invariant, &argument.goals.iter().map(|goal| goal.name).collect_vec());
         self.prove_lemmas(&mut plan, assumed, effort);
-        let numbered = argument
-            .obligations
-            .iter()
-            .enumerate()
-            .filter(|(_, obligation)| !is_immediate(obligation))
-            .collect_vec();
+        let batches = batches(argument);
         let tasks =
-            threads::map(&numbered, |(_, obligation)| self.lemma(argument, obligation, effort));
-        for ((number, obligation), task) in numbered.into_iter().zip(tasks) {
+            threads::map(&batches, |batch| self.lemma(argument, &joined(argument, batch), effort));
+        let mut theorems = vec![String::new(); argument.obligations.len()];
+        for (batch, task) in batches.iter().zip(tasks) {
+            let obligation = &argument.obligations[batch[0]];
             let subject = match &obligation.subject {
                 Subject::Conjunct(conjunct) => property(argument, conjunct).unwrap_or("invariant"),
                 Subject::Requirement(goal, _) => argument.goals[*goal].name,
             };
             let name =
                 plan.fresh_name(&format!("{subject}_in_{}", self.step(obligation.action).name));
-            plan.tasks.push(Task { name, theorem: format!("δ{number}"), ..task });
+            plan.tasks.push(Task { name, theorem: format!("δ{}", batch[0]), ..task });
+            let call = self.call(batch[0], obligation);
+            for (position, &number) in batch.iter().enumerate() {
+                theorems[number] = if batch.len() == 1 {
+                    call.clone()
+                } else {
+                    format!("({call}){}.1", ".2".repeat(position))
+                };
+            }
         }
-        self.induction(argument, &mut plan.closing[0]);
+        let obligations = argument.obligations.iter().zip(theorems);
+        let proofs: Proofs = &obligations
+            .map(|(own, theorem)| {
+                (own, if is_immediate(own) { conjunct(argument, &own.conclusion) } else { theorem })
+            })
+            .collect_vec();
+        self.induction(argument, proofs, &mut plan.closing[0]);
         let text = &mut plan.closing[1];
         for (index, goal) in argument.goals.iter().enumerate() {
             let parts = (0..goal.requirements.len())
-                .map(|r| self.fulfilment(argument, index, r))
+                .map(|r| self.fulfilment(argument, proofs, index, r))
                 .collect_vec();
             let proof = match &parts[..] {
                 [] => "trivial".into(),
@@ -119,16 +137,9 @@ impl Statement<'_> {
         )
     }
 
-    /// The proof of an obligation, where the names that its lemma binds are in scope.
-    fn use_of(&self, argument: &Argument, action: Option<usize>, subject: &Subject) -> String {
-        let is_it = |obligation: &&Obligation| {
-            obligation.action == action && obligation.subject == *subject
-        };
-        let (number, obligation) =
-            argument.obligations.iter().find_position(is_it).expect("the argument is complete");
-        if is_immediate(obligation) {
-            return conjunct(argument, &obligation.conclusion);
-        }
+    /// The lemma with this number, where the names that it binds are in scope.
+    fn call(&self, number: usize, obligation: &Obligation) -> String {
+        let action = obligation.action;
         let before = if action.is_some() { " s ι" } else { "" };
         format!(
             "δ{number}{}{}{before}{}",
@@ -157,12 +168,12 @@ impl Statement<'_> {
         if self.actions.is_empty() { "nomatch σ".into() } else { cases }
     }
 
-    fn induction(&self, argument: &Argument, text: &mut String) {
+    fn induction(&self, argument: &Argument, proofs: Proofs, text: &mut String) {
         let whole = |action| {
             let parts = argument
                 .invariant
                 .iter()
-                .map(|fact| self.use_of(argument, action, &Subject::Conjunct(fact.clone())));
+                .map(|fact| use_of(proofs, action, &Subject::Conjunct(fact.clone())));
             format!("⟨{}⟩", parts.format(", "))
         };
         put!(
@@ -182,9 +193,15 @@ impl Statement<'_> {
         );
     }
 
-    fn fulfilment(&self, argument: &Argument, goal: usize, position: usize) -> String {
+    fn fulfilment(
+        &self,
+        argument: &Argument,
+        proofs: Proofs,
+        goal: usize,
+        position: usize,
+    ) -> String {
         let requirement = &argument.goals[goal].requirements[position];
-        let proof = |action| self.use_of(argument, action, &Subject::Requirement(goal, position));
+        let proof = |action| use_of(proofs, action, &Subject::Requirement(goal, position));
         let (binders, proof) = match requirement.form {
             Form::Start => return format!("@fun _{} => {}", self.params(None), proof(None)),
             Form::State => ("s ρ".into(), conjunct(argument, &requirement.formula)),
@@ -197,6 +214,38 @@ impl Statement<'_> {
             }
         };
         format!("(@fun _ {binders} => have ι := Invariant.of_reachable ρ; {proof})")
+    }
+}
+
+fn use_of(proofs: Proofs, action: Option<usize>, subject: &Subject) -> String {
+    let found = proofs.iter().find(|(own, _)| own.action == action && own.subject == *subject);
+    found.expect("the argument is complete").1.clone()
+}
+
+/// The obligations that need a proof, by their positions, in the groups that share a theorem.
+fn batches(argument: &Argument) -> Vec<Vec<usize>> {
+    let all = &argument.obligations;
+    let needed = all.iter().positions(|obligation| !is_immediate(obligation)).collect_vec();
+    let may_share = |own: &Obligation| {
+        needed.len() > MAX_THEOREMS && !own.is_open && matches!(own.subject, Subject::Conjunct(_))
+    };
+    let alike = needed.chunk_by(|&a, &b| {
+        may_share(&all[a]) && may_share(&all[b]) && all[a].action == all[b].action
+    });
+    alike.flat_map(|alike| alike.chunks(BATCH)).map(<[usize]>::to_vec).collect()
+}
+
+fn joined(argument: &Argument, batch: &[usize]) -> Obligation {
+    let (all, first) = (
+        batch.iter().map(|&number| &argument.obligations[number]),
+        argument.obligations[batch[0]].clone(),
+    );
+    let conclusions = all.clone().map(|own| own.conclusion.clone()).chain([Term::bool(true)]);
+    let support = all.flat_map(|own| &own.support).unique().cloned().collect();
+    if batch.len() == 1 {
+        first
+    } else {
+        Obligation { conclusion: Term::raw(Op::And, conclusions.collect()), support, ..first }
     }
 }
 

@@ -44,6 +44,30 @@ impl Layout {
         })
     }
 
+    /// For each symbol: it at any keys, and when that is part of the value and not of another variant.
+    pub fn entries(&self) -> Vec<(Term, Term)> {
+        fn visit(value: &Symbolic, is_present: &Term, found: &mut Vec<(Term, Term)>) {
+            match value {
+                Symbolic::Junk => {}
+                Symbolic::Scalar(entry) => found.push((entry.clone(), is_present.clone())),
+                Symbolic::Table(rows) => {
+                    rows.iter().for_each(|row| visit(&row.value, is_present, found))
+                }
+                Symbolic::Data(tag, variants) => {
+                    found.extend(tag.iter().map(|tag| (tag.clone(), is_present.clone())));
+                    for (variant, fields) in variants.iter().enumerate() {
+                        fields.iter().for_each(|field| {
+                            visit(field, &is_present.and(&value.is(variant)), found)
+                        });
+                    }
+                }
+            }
+        }
+        let mut found = Vec::new();
+        visit(&self.value, &Term::bool(true), &mut found);
+        found
+    }
+
     pub fn read(&self, signature: &Signature, structure: &Structure) -> Value {
         Reader { signature, structure, env: Vec::new() }.value(&self.ty, &self.value)
     }

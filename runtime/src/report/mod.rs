@@ -10,7 +10,7 @@ mod time;
 mod values;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -30,6 +30,7 @@ use crate::lean::Statement;
 use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
 use crate::stored::Stored;
+use crate::tla::Tlc;
 use crate::trace::Trace;
 
 /// Where a model comes from.
@@ -72,6 +73,8 @@ pub struct Report {
     pub goals: Vec<ProofGoal>,
     /// The number of states that the explorer kept, if it gave a verdict without a violation.
     pub states: Option<u64>,
+    /// What TLC has said of the exported model, if it was run.
+    pub tlc: Option<Tlc>,
     /// Whether it took a search, as opposed to checking what was written or stored.
     pub searched: bool,
     /// The CPU time of the search.
@@ -128,6 +131,7 @@ impl Report {
             statement: String::new(),
             goals: Vec::new(),
             states: None,
+            tlc: None,
             searched: false,
             search_time: Duration::ZERO,
             audit_time: Duration::ZERO,
@@ -238,6 +242,23 @@ impl Report {
                 "{account}\nhelp: add an action for that state, or weaken what stops time there"
             ));
         }
+    }
+
+    /// TLC sees only a part of what a proof covers, so it can contradict only that.
+    pub(crate) fn add_export(&mut self, file: &Path, answer: Option<Tlc>) {
+        self.notes.push(format!("the model is in {}", file.display()));
+        let is_proved = |name: &str| {
+            self.findings.iter().any(|own| own.property == name && own.verdict == Verdict::Proved)
+        };
+        match &answer {
+            Some(Tlc::Violated(name)) if is_proved(name) => {
+                self.problems
+                    .push(format!("TLC finds `{name}` violated, so it or Quorate has a bug"));
+            }
+            Some(failure @ Tlc::Failed(_)) => self.problems.push(failure.to_string()),
+            answer => self.caveats.extend(answer.iter().map(Tlc::to_string)),
+        }
+        self.tlc = answer;
     }
 
     fn take_note(&mut self, certification: &Certification) {

@@ -18,7 +18,9 @@ use crate::solver::Stopped;
 /// More zones than this give no certificate.
 pub const MAX_ZONES: usize = 2000;
 /// For each way to a certificate that is not required.
-const FUEL: u32 = 30_000;
+const FUEL: u32 = 4000;
+/// The most clauses of such a certificate.
+const MAX_CLAUSES: usize = 60;
 
 /// The constants that stand for the clocks of a zone, from clock 0.
 fn clocks(grounding: &Grounding, structure: &Structure) -> Vec<Term> {
@@ -56,18 +58,15 @@ impl Search<'_> {
     /// sought in smaller instances, as that often does for every size.
     pub fn invariant_of(&mut self, exploration: &Exploration, hints: &[Lemma]) -> Option<Evidence> {
         let (system, budget) = (self.system, self.budget);
-        let fuel = if self.options.certify == Some(Certify::Require) {
-            budget.fuel / 2
-        } else {
-            FUEL.min(budget.fuel)
-        };
+        let is_required = self.options.certify == Some(Certify::Require);
+        let fuel = if is_required { budget.fuel / 2 } else { FUEL.min(budget.fuel) };
         let proof = |evidence: Evidence| matches!(evidence, Evidence::Proof(_)).then_some(evidence);
         let general = (!system.signature.carriers.is_empty())
             .then(|| budget.grant(fuel / 4, || self.arithmetic(hints.to_vec())));
         general.and_then(Result::ok).and_then(proof).or_else(|| {
             exploration.zones.filter(|&count| count <= MAX_ZONES as u64)?;
             let lemmas = budget.grant(fuel, || self.summarise()).ok()?;
-            self.audit(&lemmas).ok()
+            (is_required || lemmas.len() <= MAX_CLAUSES).then(|| self.audit(&lemmas).ok())?
         })
     }
 
@@ -87,6 +86,8 @@ impl Search<'_> {
             predicates.learn(&grounding, atom);
         }
         let lemmas = Ic3::new(&problem).cover(&problem, &predicates, &described)?;
-        Ok(budget.grant(10 * MINIMISING_FUEL, || Sieve::new(&problem, lemmas).minimise()))
+        Ok(budget.grant(budget.left().min(10 * MINIMISING_FUEL), || {
+            Sieve::new(&problem, lemmas).minimise()
+        }))
     }
 }

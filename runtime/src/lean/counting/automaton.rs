@@ -16,6 +16,7 @@ use crate::lean::{ATTEMPT, Plan};
 use crate::logic::{Op, Symbol, Term};
 use crate::threshold::{Automaton, Method, Moment, Outline, Passage, Why};
 
+const RULES_PER_LIST: usize = 16;
 const MAX_STEPS: usize = 2000;
 
 pub struct AutomatonStatement<'a> {
@@ -40,7 +41,7 @@ impl<'a> AutomatonStatement<'a> {
     pub fn new(automaton: &'a Automaton, name: &'static str, chains: Vec<Vec<Moment>>) -> Self {
         let (mut printer, mut names) = (Printer::default(), Names::default());
         printer.explicit = true;
-        ["Counter", "guards", "rules", "Reaches", "Moment", "decide"]
+        ["Counter", "Rules", "guards", "rules", "Reaches", "Moment", "decide"]
             .iter()
             .for_each(|own| printer.names.take(own));
         let variables = automaton
@@ -61,11 +62,20 @@ impl<'a> AutomatonStatement<'a> {
                 weighted(transfer.change.iter().map(|&(at, amount)| (&variables[at], amount)))
             )
         });
+        // Lean takes quadratic time over one list.
+        let parts = rules.chunks(RULES_PER_LIST).into_iter().map(column).collect_vec();
+        for (number, part) in parts.iter().enumerate() {
+            put!(
+                text,
+                "\nnoncomputable def Rules.part{number} : List (Quorate.Rule Counter) := {part}\n"
+            );
+        }
+        let whole = (0..parts.len()).map(|number| format!("Rules.part{number}")).join(", ");
         put!(
             text,
-            "\nabbrev State := Counter → Int\n\n/-- Those that change the state. -/\nnoncomputable def rules : List (Quorate.Rule Counter) := {}\n",
-            column(rules)
+            "\n/-- Those that change the state. -/\nnoncomputable def rules : List (Quorate.Rule Counter) := List.flatten [{whole}]\n"
         );
+        put!(text, "\nabbrev State := Counter → Int\n");
         let is_typing = |fact: &Term| {
             automaton.variables().any(|(count, _)| *fact == Term::int(0).at_most(count))
         };

@@ -98,7 +98,7 @@ impl<'a> RoundsStatement<'a> {
             doc_comment(protocol.model.doc, "").replacen("/--", "/-!", 1),
         );
         statement.text = format!(
-            "{doc}{}\nnamespace {namespace}\nopen Quorate (holders)\n{}\nend {namespace}\n",
+            "{doc}{}\nnamespace {namespace}\nexport Quorate (holders)\n{}\nend {namespace}\n",
             include_str!("Round.lean"),
             statement.text
         );

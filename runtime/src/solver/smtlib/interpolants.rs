@@ -19,6 +19,7 @@ use crate::solver::{Answer, Stopped};
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// cvc5 enumerates candidates, and either finds one at once or goes on for long.
 const CVC5_TIME_LIMIT: Duration = Duration::from_secs(1);
+const CVC5_MAX_SIZE: u32 = 100_000;
 const WORK: u64 = 2_000_000;
 
 pub struct Interpolants<'a> {
@@ -67,6 +68,9 @@ impl<'a> Interpolants<'a> {
     }
 
     fn ask(&self, a: &Term, b: &Term) -> Result<Term, String> {
+        if self.dialect == Interpolator::Cvc5 && a.size.max(b.size) > CVC5_MAX_SIZE {
+            return Err("the formulas are too large for it".into());
+        }
         let wanted = "(set-option :produce-interpolants true)";
         let setup = match self.dialect {
             Interpolator::Z3 => String::new(),
@@ -92,7 +96,10 @@ impl<'a> Interpolants<'a> {
     }
 
     fn question(&self, script: &mut Script, a: &Term, b: &Term) -> String {
-        let (a, b) = (script.term(a), script.term(b));
+        // cvc5 takes a definition for a part of `a`, and so each symbol in one for shared.
+        let write =
+            if self.dialect == Interpolator::Cvc5 { Script::written_out } else { Script::term };
+        let (a, b) = (write(script, a), write(script, b));
         match self.dialect {
             Interpolator::Z3 => format!("(get-interpolant {a} {b})"),
             Interpolator::Cvc5 => format!("(assert {a})\n(get-interpolant I (not {b}))"),

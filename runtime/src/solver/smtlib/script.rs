@@ -60,6 +60,11 @@ impl Script {
         self.write(term, INLINE_SIZE)
     }
 
+    /// The same without new definitions.
+    pub fn written_out(&mut self, term: &Term) -> String {
+        self.write(term, u32::MAX)
+    }
+
     /// The same with nothing to be sent, as that would end a model. A symbol that is new is zero.
     pub fn probe(&mut self, term: &Term) -> String {
         let known = term.replace(&|part| match &part.op {
