@@ -27,6 +27,8 @@ enum Command {
     },
     /// Installs the Lean that checks certificates, once per user.
     Setup,
+    /// Prints a Lean file with the tactic `mc_verify` and the cutoff theorem, for proofs of your own.
+    Tactics,
 }
 
 /// A reader that has gone away changes no verdict.
@@ -38,6 +40,10 @@ fn main() -> ExitCode {
     let run = || match Command::parse() {
         Command::Check(arguments) => arguments.run(),
         Command::Pono { words } => Ok(pono::run(words)),
+        Command::Tactics => {
+            print(quorate_runtime::TACTICS.trim_end());
+            Ok(0)
+        }
         Command::Setup => {
             print(format_args!("Lean is at {}", quorate_runtime::install_lean()?.display()));
             Ok(0)

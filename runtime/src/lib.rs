@@ -37,7 +37,7 @@ pub use certify::{Certificate, Closer, ProofGoal};
 pub use check::Check;
 pub use consistency::Inconsistency;
 pub use error::Error;
-pub use lean::install_lean;
+pub use lean::{TACTICS, install_lean};
 pub use report::{Finding, Report};
 #[doc(hidden)]
 pub use solver::is_available as has_solver;

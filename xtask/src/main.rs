@@ -10,6 +10,7 @@ mod peers;
 mod program;
 mod test;
 mod threshold;
+mod tlc;
 mod zones;
 
 use std::path::Path;
@@ -40,6 +41,8 @@ enum Task {
     BenchZones(zones::Zones),
     /// Times the engine for threshold automata.
     BenchThreshold(threshold::Automata),
+    /// Compares the explorer with TLC.
+    CompareTlc(tlc::Compare),
     /// Compares zones with the solvers on seeded random timed automata.
     CompareZones {
         #[arg(default_value_t = 0)]
@@ -65,6 +68,7 @@ fn main() -> Result<()> {
         Task::BenchGoals(bench) => bench.run(),
         Task::BenchZones(bench) => bench.run(),
         Task::BenchThreshold(bench) => bench.run(),
+        Task::CompareTlc(compare) => compare.run(),
         Task::CompareZones { first, end } => automata::compare(first..end),
     }
 }

@@ -1,5 +1,6 @@
 //! The `quorate` program, as a user runs it.
 
+mod automata;
 mod bad_input;
 mod networks;
 mod pono;

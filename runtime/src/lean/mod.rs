@@ -19,7 +19,7 @@ mod statement;
 mod toolchain;
 mod violation;
 
-pub use counting::{AutomatonStatement, RoundsStatement};
+pub use counting::{AutomatonStatement, RoundsStatement, TACTICS};
 pub use kernel::{Judgement, Kernel};
 pub use ladder::Ladder;
 pub use plan::{Plan, Proof, Task, plain};

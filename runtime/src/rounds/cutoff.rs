@@ -196,9 +196,19 @@ impl Search<'_> {
             |clauses: &[super::Clause]| Term::all(clauses.iter().map(|clause| clause.term.clone()));
         let (mut query, mut successors) =
             (Query::new(&protocol.signature, &protocol.census(), self.budget), Vec::new());
+        let mut any_counts = Query::new(&protocol.signature, &protocol.census(), self.budget);
         while query.allows(&[])? {
             let model = query.structure(holders.iter().chain([protocol.processes()]))?;
-            let view = Term::all(tests.iter().map(|test| test.with_sign(model.holds(test))));
+            let mut signs =
+                tests.iter().map(|test| test.with_sign(model.holds(test))).collect_vec();
+            // The kernel need not evaluate a test that the others settle.
+            for position in (0..signs.len()).rev() {
+                let sign = signs.remove(position);
+                if any_counts.allows(&[Term::all(signs.clone()), !sign.clone()])? {
+                    signs.insert(position, sign);
+                }
+            }
+            let view = Term::all(signs);
             let moves = stage
                 .moves
                 .keys()

@@ -91,8 +91,9 @@ impl RoundsStatement<'_> {
                 });
                 Some([
                     format!("(Nat.ble {low} {high})"),
-                    "(Quorate.tests_le (by (try simp only [Nat.add_eq, Nat.mul_eq]) <;> omega))"
-                        .into(),
+                    format!(
+                        "(@Quorate.tests_le _ {low} {high} (by (try simp only [Nat.add_eq, Nat.mul_eq]) <;> omega))"
+                    ),
                 ])
             }
         }
@@ -135,7 +136,7 @@ impl RoundsStatement<'_> {
             (numbered('κ', states, ", "), cutoff.bound, "\nomit [World] in\n");
         put!(
             text,
-            "{free}def Π{stage} : List Nat → Prop\n  | [{list}] => {}\n  | _ => True\n",
+            "{free}def Ψ{stage} : List Nat → Prop\n  | [{list}] => {}\n  | _ => True\n",
             printer.line(&whole)
         );
         put!(
@@ -154,7 +155,7 @@ impl RoundsStatement<'_> {
         );
         put!(
             text,
-            "{free}theorem small{stage} : ∀ c : List Nat, c.length = {states} → 0 < c.sum → c.sum ≤ {bound} → Π{stage} c\n"
+            "{free}theorem small{stage} : ∀ c : List Nat, c.length = {states} → 0 < c.sum → c.sum ≤ {bound} → Ψ{stage} c\n"
         );
         put!(
             text,
@@ -168,7 +169,7 @@ impl RoundsStatement<'_> {
             self.determined(cutoff, stage, &whole, text, budget)?;
             let (a, d) = (cutoff.share.numer(), cutoff.share.denom());
             format!(
-                "Quorate.cutoff {a} {d} {states} (by decide) (by decide) Π{stage} determined{stage} small{stage} [{list}] rfl {summing}"
+                "Quorate.cutoff {a} {d} {states} (by decide) (by decide) Ψ{stage} determined{stage} small{stage} [{list}] rfl {summing}"
             )
         };
 
@@ -253,7 +254,7 @@ impl RoundsStatement<'_> {
             )
         });
         let alike = alike.collect_vec();
-        let counts = [("κ", Default::default(), "some"), ("ξ", other.clone(), "others")]
+        let counts = [("κ", Default::default(), "these"), ("ξ", other.clone(), "others")]
             .into_iter()
             .flat_map(|(letter, names, some)| {
                 let summed = sum(letter.chars().next().unwrap_or_default());
@@ -271,15 +272,15 @@ impl RoundsStatement<'_> {
                 .tactics(printer, |at| proofs[at].clone(), |_| String::new())?;
         put!(
             text,
-            "\nomit [World] in\ntheorem determined{stage} : ∀ c c' : List Nat, c.length = {states} → c'.length = {states} → 0 < c.sum → 0 < c'.sum →\n    Quorate.SameView {a} {d} c c' → Π{stage} c → Π{stage} c'\n"
+            "\nomit [World] in\ntheorem determined{stage} : ∀ c c' : List Nat, c.length = {states} → c'.length = {states} → 0 < c.sum → 0 < c'.sum →\n    Quorate.SameView {a} {d} c c' → Ψ{stage} c → Ψ{stage} c'\n"
         );
         put!(
             text,
-            "  | [{}], [{}], _, _, some, others, view, μ => Classical.byContradiction fun ο => by\n",
+            "  | [{}], [{}], _, _, these, others, view, μ => Classical.byContradiction fun ο => by\n",
             numbered('κ', states, ", "),
             numbered('ξ', states, ", ")
         );
-        let lifted = ["some", "others", "μ", "ο"]
+        let lifted = ["these", "others", "μ", "ο"]
             .map(|name| format!("  replace {name} := PLift.up {name}\n"))
             .concat();
         text.extend(lifted.lines().chain(tactics.lines()).map(|line| format!("  {line}\n")));

@@ -113,7 +113,7 @@ impl RoundsStatement<'_> {
         }
         Ok(self.plan(
             "",
-            if cutoff.is_some() { include_str!("Cutoff.lean") } else { "" },
+            if cutoff.is_some() { super::TACTICS } else { "" },
             [text, theorems],
             goals,
         ))

@@ -26,6 +26,9 @@ use super::statement::put;
 use crate::budget::Budget;
 use crate::logic::{Flow, Signature, Term};
 
+/// The Lean source of the tactic `mc_verify`, and of the cutoff theorem.
+pub const TACTICS: &str =
+    concat!(include_str!("Enumerate.lean"), "\n", include_str!("Cutoff.lean"));
 const SUMS: &str = include_str!("Sums.lean");
 const NO_PROOF: &str = "no proof was found that is short enough for Lean";
 
