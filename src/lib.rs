@@ -1,8 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "conformance")]
+#[doc(inline)]
+pub use quorate_conformance as conformance;
 pub use quorate_dsl::lang::{
-    Clock, Counts, Data, Disabled, Element, Finite, Gain, Int, Iter, Map, Nat, Ordered, Predicate,
-    Quorum, Ring, Set, Size, Sort, Time, Timed, exists, forall, with_sizes,
+    Clock, Counts, Data, Disabled, Element, Finite, Gain, Int, Iter, Map, Modelled, Nat, Ordered,
+    Predicate, Quorum, Ring, Seq, Set, Size, Sort, Time, Timed, exists, forall, with_sizes,
 };
 pub use quorate_dsl::options::{
     Certify, Consistency, Delays, Delivery, Engine, Generalizer, Interpolator, Pairing, Solver,
@@ -11,32 +14,29 @@ pub use quorate_dsl::options::{
 pub use quorate_dsl::registry::{Protocol, protocols};
 pub use quorate_dsl::{implies, require};
 pub use quorate_macros::{
-    action, check, data, init, invariant, lemma, params, process, protocol, reachable, round, send,
-    sort, spec, state, time_passes_while, urgent,
+    action, axiom, check, data, init, invariant, lemma, params, process, protocol, reachable,
+    round, send, sort, spec, state, theory, time_passes_while, urgent,
 };
+#[doc(inline)]
+pub use quorate_parts as parts;
 #[cfg(feature = "runtime")]
 pub use quorate_runtime::{
-    Certificate, Check, Closer, Error, Finding, Inconsistency, ProofGoal, Report, Tlc,
+    Certificate, Check, Closer, Error, Finding, Inconsistency, ProofGoal, Report, Tlc, check_all,
 };
 
 /// Everything that a model needs.
 pub mod prelude {
     pub use crate::{
-        Clock, Counts, Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Set, Sort as _, Time,
-        Timed as _, action, check, data, exists, forall, implies, init, invariant, lemma, params,
-        process, protocol, reachable, require, round, send, sort, spec, state, time_passes_while,
-        urgent, with_sizes,
+        Clock, Counts, Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Seq, Set, Sort as _,
+        Time, Timed as _, action, axiom, check, data, exists, forall, implies, init, invariant,
+        lemma, params, process, protocol, reachable, require, round, send, sort, spec, state,
+        theory, time_passes_while, urgent, with_sizes,
     };
 }
 
 /// What generated code refers to. It is no part of the interface.
 #[doc(hidden)]
-pub mod __private {
-    pub use quorate_dsl::lang::*;
-    pub use quorate_dsl::reflect::*;
-    pub use quorate_dsl::registry::Entry;
-    pub use quorate_dsl::{inventory, ir, options, syntax};
-}
+pub use quorate_dsl::generated as __private;
 
 #[cfg(feature = "runtime")]
 #[doc(hidden)]

@@ -102,6 +102,9 @@ pub struct Arguments {
     /// Writes the certificates to this folder, as a Lake project.
     #[arg(long, value_name = "FOLDER")]
     export: Option<String>,
+    /// Writes each run that violates a property to this folder, in the Informal Trace Format.
+    #[arg(long, value_name = "FOLDER")]
+    itf: Option<String>,
     /// Writes the model to this folder, as TLA+ with a configuration for TLC.
     #[arg(long, value_name = "FOLDER")]
     tla: Option<String>,
@@ -157,6 +160,7 @@ impl Arguments {
             second_opinion: Some(self.second_opinion),
             interpolator_program: self.interpolator_program,
             export: self.export,
+            itf: self.itf,
             tla: self.tla,
             tlc: self.tlc,
             bound: self.bound,

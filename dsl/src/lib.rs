@@ -13,3 +13,12 @@ mod timing;
 
 pub use elaborate::ModelError;
 pub use inventory;
+
+/// What generated code refers to.
+#[doc(hidden)]
+pub mod generated {
+    pub use crate::lang::*;
+    pub use crate::reflect::*;
+    pub use crate::registry::Entry;
+    pub use crate::{inventory, ir, options, syntax};
+}

@@ -14,6 +14,8 @@ pub struct Options {
     pub sizes: Vec<(String, u32)>,
     /// A verdict other than `proved`, for one property or for all that the user wrote.
     pub expect: Vec<(Verdict, Option<String>)>,
+    /// If there are any, only these are checked, with the helpers.
+    pub properties: Vec<String>,
     pub certify: Option<Certify>,
     /// Why this model has no certificate.
     pub no_certificate: Option<String>,
@@ -41,6 +43,7 @@ pub struct Options {
     pub rt_consistency: Option<Consistency>,
     pub deadlock: Option<bool>,
     pub delivery: Option<Delivery>,
+    pub itf: Option<String>,
     pub tla: Option<String>,
     pub tlc: Option<String>,
     pub solver: Option<Solver>,
@@ -84,6 +87,8 @@ impl Options {
             engine: self.engine.or(base.engine),
             sizes: inherited.chain(&self.sizes).cloned().collect(),
             expect: base.expect.iter().chain(&self.expect).cloned().collect(),
+            properties: if self.properties.is_empty() { base } else { self }.properties.clone(),
+            itf: self.itf.clone().or(base.itf.clone()),
             certify: self.certify.or(base.certify),
             no_certificate: self.no_certificate.clone().or(base.no_certificate.clone()),
             fuel: self.fuel.or(base.fuel),

@@ -8,8 +8,8 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::ir::{DataTy, Rational, Ty, Value};
-use crate::lang::{Data, FixedWidth, Iter, Map, Ordered, Set, Time};
+use crate::ir::{DataTy, Home, Rational, Ty, Value};
+use crate::lang::{Data, FixedWidth, Iter, Map, Ordered, Seq, Set, Sort, Time};
 use crate::options::Options;
 use crate::registry::Protocol;
 use crate::syntax::{Constructor, Module, Syntax};
@@ -168,6 +168,68 @@ pub fn data_type<T>(describe: fn() -> DataTy) -> Ty {
     let data = describe();
     OPEN.with_borrow_mut(Vec::pop);
     Ty::Data(Arc::new(data))
+}
+
+/// Data that a protocol or a theory declares.
+pub trait Housed {
+    const HOME: Home;
+}
+
+/// A number for the name of a method, as a type cannot take a string. It is FNV-1a.
+pub const fn method(name: &str) -> u32 {
+    let (mut hash, mut rest) = (0x811c_9dc5_u32, name.as_bytes());
+    while let [first, others @ ..] = rest {
+        (hash, rest) = ((hash ^ *first as u32).wrapping_mul(0x0100_0193), others);
+    }
+    hash
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a model cannot call this function of `{Self}`",
+    label = "it is not built in, and no protocol or theory defines it",
+    note = "define it inside the protocol. Of another protocol or a theory, a model calls methods and constructors"
+)]
+pub trait HasMethod<const NAME: u32> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: HasMethod<NAME>, const NAME: u32> HasMethod<NAME> for &T {}
+#[diagnostic::do_not_recommend]
+impl<T: HasMethod<NAME>, const NAME: u32> HasMethod<NAME> for &mut T {}
+#[diagnostic::do_not_recommend]
+impl<T: Sort> HasMethod<{ method("is_quorum") }> for Set<T> {}
+
+macro_rules! methods_of_sequences {
+    ($($name:literal)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T> HasMethod<{ method($name) }> for Seq<T> {}
+    )*};
+}
+methods_of_sequences!("len" "get" "first" "last" "prefix" "starts_with" "push" "pop" "truncate");
+
+#[diagnostic::on_unimplemented(
+    message = "a protocol cannot take the `len` of `{Self}`, as a sort may have any size",
+    note = "for a majority write `is_quorum()`; otherwise use `is_empty`, `Counts`, or a counter of your own"
+)]
+pub trait Measured {}
+
+#[diagnostic::do_not_recommend]
+impl<T: HasMethod<{ method("len") }>> Measured for T {}
+
+/// These two never return, so that the receiver can be evaluated again.
+pub fn receiver<const NAME: u32, T: HasMethod<NAME>>(_: &T) -> ! {
+    any()
+}
+
+pub fn measured<T: Measured>(_: &T) -> ! {
+    any()
+}
+
+pub fn second<T>((): (), value: T) -> T {
+    value
+}
+
+pub fn constructed<const NAME: u32, T: HasMethod<NAME>>(value: T) -> T {
+    value
 }
 
 /// What a sort's element is made of. No protocol can read it, as it is not data.

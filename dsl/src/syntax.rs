@@ -49,6 +49,7 @@ pub enum Role {
         number: u32,
         send: &'static str,
     },
+    Axiom(Native),
     /// `#[time_passes_while]`
     Deadline(Native),
     Urgent(Native),
@@ -109,7 +110,7 @@ pub enum Syntax {
     Call(&'static str, Vec<Node>, Option<Ty>),
     /// A call of a spec, with rustc's name for the function that the call resolves to.
     Spec(&'static Protocol, &'static str, Vec<Node>),
-    /// `Set::from([…])` or `Counts::from([…])`
+    /// `from([…])` of a set, a sequence or counts.
     SetOf(Vec<Node>, Ty),
     /// `T::all()`
     All(Ty),

@@ -1,5 +1,6 @@
 //! Other tools' files, in and out. This crate knows no engine.
 
+pub mod itf;
 mod numbers;
 pub mod pono;
 pub mod sexpr;
@@ -8,6 +9,7 @@ mod source;
 mod system;
 mod ta;
 mod tck;
+pub mod text;
 mod vmt;
 
 use std::collections::BTreeMap;
@@ -18,6 +20,7 @@ use quorate_dsl::options::Options;
 
 pub use source::Error;
 use source::Source;
+pub use tck::advice;
 
 /// The largest file that is read.
 const MAX_BYTES: u64 = 64 << 20;

@@ -74,6 +74,7 @@ pub fn junction(parts: Vec<Expr>, is_conjunction: bool) -> Expr {
 pub fn state_type(fields: Vec<Field>) -> Ty {
     let variants = vec![Variant { name: "State", doc: "", style: Style::Named, fields }];
     Ty::Data(Arc::new(DataTy {
+        home: None,
         kind: DataKind::Struct,
         name: "State",
         path: "State",

@@ -35,14 +35,19 @@ pub enum Callee {
 
 pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
     let functions = &module.functions;
+    let state = module.state.as_ref().map(ToString::to_string);
     let all = || 0..functions.len();
     let possible = |caller: usize, call: &Call| -> Vec<usize> {
         all().filter(|&f| may_call(&functions[caller], call, &functions[f])).collect()
     };
     let certain = |caller: usize, call: &Call| {
         let is_builtin = matches!(call.callee, Callee::Method { may_be_builtin: true });
+        // A part from another module may have a method of the same name as the state's.
+        let may_be_foreign = |f: usize| {
+            matches!(call.callee, Callee::Method { .. }) && functions[f].owner_name() == state
+        };
         Some(possible(caller, call))
-            .filter(|callees| callees.len() == 1 && !is_builtin)
+            .filter(|callees| matches!(callees[..], [f] if !is_builtin && !may_be_foreign(f)))
             .unwrap_or_default()
     };
     let reach = |from: Vec<usize>, targets: &dyn Fn(usize, &Call) -> Vec<usize>| {
@@ -59,15 +64,14 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
         calls.flat_map(|call| certain(f, call)).collect()
     };
 
-    let properties =
-        all().filter(|&f| matches!(functions[f].role, Role::Invariant(_) | Role::Send));
+    let properties = all()
+        .filter(|&f| matches!(functions[f].role, Role::Invariant(_) | Role::Axiom | Role::Send));
     let outside_steps =
         reach(properties.chain(all().flat_map(|f| callees(f, true))).collect(), &certain);
     let in_actions = reach(
         all().filter(|&f| matches!(functions[f].role, Role::Action(_) | Role::Round(_))).collect(),
         &possible,
     );
-    let state = module.state.as_ref().map(ToString::to_string);
     for (f, function) in functions.iter().enumerate() {
         if outside_steps[f] {
             facts[f].step_only.iter().for_each(|(tokens, message)| errors.add(tokens, message));
@@ -78,8 +82,9 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
                 "a function of a protocol cannot be recursive: use a quantifier, a loop or a `#[spec]`",
             );
         }
-        let changes_state =
-            function.receiver() == Some(Passing::Mutable) && function.owner_name() == state;
+        let changes_state = function.receiver() == Some(Passing::Mutable)
+            && state.is_some()
+            && function.owner_name() == state;
         if changes_state && !in_actions[f] && matches!(function.role, Role::Definition) {
             errors.add(
                 &function.sig.ident,

@@ -5,7 +5,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, DeriveInput, Error, Fields, Ident, ItemStruct, Path, Result, Token};
+use syn::{
+    Attribute, DeriveInput, Error, Fields, Generics, Ident, ItemStruct, Path, Result, Token,
+};
 
 use crate::rate;
 
@@ -34,7 +36,7 @@ pub fn sort(options: TokenStream, item: &ItemStruct) -> Result<TokenStream> {
     let ItemStruct { vis, ident, .. } = item;
     let attrs = without_our_derives(&item.attrs)?;
     let (name, doc, standard) =
-        (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident));
+        (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident, &item.generics));
     let order = ordered.then(|| quote!(impl __q::Ordered for #ident {}));
     Ok(quote! {
         #(#attrs)*
@@ -82,13 +84,27 @@ pub fn sort(options: TokenStream, item: &ItemStruct) -> Result<TokenStream> {
     })
 }
 
-pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> {
+/// With `Data` as a bound of each parameter.
+pub fn bounded(generics: &Generics) -> Generics {
+    let mut generics = generics.clone();
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds.push(syn::parse_quote!(::quorate::Data)));
+    generics
+}
+
+/// `is_housed` says that a protocol or a theory declares it.
+pub fn data(options: TokenStream, mut item: DeriveInput, is_housed: bool) -> Result<TokenStream> {
     if !options.is_empty() {
         return Err(Error::new_spanned(options, "this attribute takes no options"));
     }
-    if !item.generics.params.is_empty() {
-        return Err(Error::new_spanned(&item.generics, "data cannot be generic: name the types"));
+    if item.generics.type_params().count() < item.generics.params.len() {
+        return Err(Error::new_spanned(&item.generics, "data can be generic over types only"));
     }
+    let generics = bounded(&item.generics);
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let given: Vec<_> = bounds.iter().flat_map(|bounds| &bounds.predicates).collect();
+    let home = crate::body::optional(is_housed.then(|| quote!(<Self as __q::Housed>::HOME)));
     item.attrs = without_our_derives(&item.attrs)?;
     let ident = &item.ident;
     let (kind, variants) = match &item.data {
@@ -116,9 +132,9 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
         quote!(__q::Ordered),
     ];
     let inherited =
-        traits.map(|name| quote!(impl #name for #ident where #(for<'a> #types: #name),* {}));
+        traits.map(|name| quote!(impl #parameters #name for #ident #arguments where #(#given,)* #(for<'a> #types: #name),* {}));
     let (name, doc, standard) =
-        (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident));
+        (ident.unraw().to_string(), doc(&item.attrs), standard_methods(ident, &generics));
     let item = without_rates(item.clone());
     Ok(quote! {
         #[derive(::core::clone::Clone, ::core::fmt::Debug, ::core::hash::Hash)]
@@ -127,7 +143,7 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
 
         const _: () = {
             use ::quorate::__private as __q;
-            impl __q::Data for #ident {
+            impl #parameters __q::Data for #ident #arguments #bounds {
                 fn ty() -> __q::ir::Ty {
                     __q::data_type::<Self>(|| __q::ir::DataTy {
                         kind: __q::ir::DataKind::#kind,
@@ -135,6 +151,7 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
                         path: ::core::any::type_name::<Self>(),
                         doc: #doc,
                         variants: ::std::vec![#(#descriptions),*],
+                        home: #home,
                     })
                 }
                 fn to_value(&self) -> __q::ir::Value {
@@ -144,7 +161,7 @@ pub fn data(options: TokenStream, mut item: DeriveInput) -> Result<TokenStream> 
                     match __value.as_data() { #(#from_value)* _ => ::core::unreachable!() }
                 }
             }
-            impl __q::Constructed for #ident {}
+            impl #parameters __q::Constructed for #ident #arguments #bounds {}
             #(#inherited)*
             #standard
         };
@@ -225,17 +242,19 @@ pub fn type_of(ty: &syn::Type) -> TokenStream {
 }
 
 /// Fails to compile if the type has `Deref`, or hides a standard method that protocols call.
-fn standard_methods(ty: &Ident) -> TokenStream {
+fn standard_methods(ty: &Ident, generics: &Generics) -> TokenStream {
+    let (parameters, arguments, bounds) = generics.split_for_impl();
     quote_spanned! {crate::body::near(ty)=>
         #[allow(dead_code)]
         trait DataOfAProtocolMayNotImplementDeref {}
         impl<__T: ::core::ops::Deref> DataOfAProtocolMayNotImplementDeref for __T {}
-        impl DataOfAProtocolMayNotImplementDeref for #ty {}
-        let _ = || {
-            __q::same_function(#ty::clone, <#ty as ::core::clone::Clone>::clone);
-            __q::same_function(#ty::max, <#ty as ::core::cmp::Ord>::max);
-            __q::same_function(#ty::min, <#ty as ::core::cmp::Ord>::min);
-        };
+        impl #parameters DataOfAProtocolMayNotImplementDeref for #ty #arguments #bounds {}
+        #[allow(dead_code)]
+        fn __has_standard_methods #parameters () #bounds {
+            __q::same_function(<#ty #arguments>::clone, <#ty #arguments as ::core::clone::Clone>::clone);
+            __q::same_function(<#ty #arguments>::max, <#ty #arguments as ::core::cmp::Ord>::max);
+            __q::same_function(<#ty #arguments>::min, <#ty #arguments as ::core::cmp::Ord>::min);
+        }
     }
 }
 

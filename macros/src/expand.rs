@@ -7,13 +7,13 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Ident, ImplItem, Item, ItemMod, Token};
 
 use crate::body::{optional, text_of};
-use crate::call_graph;
 use crate::data::doc;
 use crate::errors::Errors;
-use crate::function::{compiled, describe, describer};
+use crate::function::{compiled, describe};
 use crate::module::{self, Function, Module, Piece, Role};
 use crate::options::{self, Options};
 use crate::rounds::Group;
+use crate::{actions, call_graph, theory};
 
 struct Check {
     name: Ident,
@@ -36,7 +36,7 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
     let checks = module::take(&mut item.attrs, "check").into_iter();
     let checks: Vec<_> =
         checks.filter_map(|tokens| errors.keep(parse_check.parse2(tokens))).collect();
-    let module = Module::parse(&item, &mut errors);
+    let module = Module::parse(&item, false, &mut errors);
     for name in
         checks.iter().map(|check| &check.options).chain([&options]).flat_map(|o| &o.expected)
     {
@@ -51,7 +51,7 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let variations: Vec<_> =
         checks.iter().filter_map(|check| variation(&item, check, &mut errors)).collect();
-    let contents = contents(&item, &module, &mut errors);
+    let contents = contents(&item, &module, true, &mut errors);
     if !errors.is_empty() {
         let stub = wrap(&item, &item.ident, contents);
         return quote!(#errors #[allow(warnings)] #stub);
@@ -76,7 +76,7 @@ fn parse_check(input: ParseStream) -> syn::Result<Check> {
     })
 }
 
-fn wrap(item: &ItemMod, name: &Ident, contents: TokenStream) -> TokenStream {
+pub fn wrap(item: &ItemMod, name: &Ident, contents: TokenStream) -> TokenStream {
     let (inner, outer): (Vec<_>, Vec<_>) =
         item.attrs.iter().partition(|a| matches!(a.style, syn::AttrStyle::Inner(_)));
     let vis = &item.vis;
@@ -122,31 +122,39 @@ fn variation(item: &ItemMod, check: &Check, errors: &mut Errors) -> Option<Token
     }
     // The original reports every mistake that the two share.
     let repeated = &mut Errors::default();
-    let contents = contents(&copy, &Module::parse(&copy, repeated), repeated);
+    let contents = contents(&copy, &Module::parse(&copy, false, repeated), false, repeated);
     let module = wrap(&copy, &variation_name(&item.ident, check), contents);
     Some(quote!(#[doc(hidden)] #[allow(warnings, clippy::all)] #module))
 }
 
-fn contents(item: &ItemMod, module: &Module, errors: &mut Errors) -> TokenStream {
+/// `is_main` says that it is a protocol, and not a theory or a copy for a check.
+pub fn contents(
+    item: &ItemMod,
+    module: &Module,
+    is_main: bool,
+    errors: &mut Errors,
+) -> TokenStream {
     let (mut functions, facts): (Vec<_>, Vec<_>) =
         module.functions.iter().map(|f| compiled(f, module, errors)).unzip();
     call_graph::check(module, &facts, errors);
-    let mut description = TokenStream::new();
-    if errors.is_empty() {
-        for (tokens, function) in functions.iter_mut().zip(&module.functions) {
-            tokens.extend(describe(function, module));
-        }
-        let descriptions = module.functions.iter().map(|function| {
-            let (owner, describer) = (function.owner.iter(), describer(function));
-            quote!(#(<#owner>::)* #describer())
-        });
+    let is_registered = is_main && errors.is_empty() && !module.is_round_based;
+    let mut description = theory::homes(module, errors.is_empty(), is_registered);
+    for (tokens, function) in
+        functions.iter_mut().zip(&module.functions).filter(|_| errors.is_empty())
+    {
+        tokens.extend(describe(function, module));
+    }
+    let state = module.types.iter().find(|ty| Some(&ty.ident) == module.state.as_ref());
+    description
+        .extend(state.filter(|_| is_registered).map(|state| actions::enumeration(module, state)));
+    if errors.is_empty() && !module.is_theory {
         let (name, doc, state) = (item.ident.unraw().to_string(), doc(&item.attrs), &module.state);
         let group = optional(module.group.as_ref().map(Group::describe));
-        description = quote! {
+        description.extend(quote! {
             #[doc(hidden)]
             pub(super) fn __quorate_syntax() -> ::quorate::__private::syntax::Module {
                 let state = <#state as ::quorate::__private::Data>::ty();
-                ::quorate::__private::syntax::Module { name: #name, doc: #doc, state, group: #group, functions: ::std::vec![#(#descriptions),*] }
+                ::quorate::__private::syntax::Module { name: #name, doc: #doc, state, group: #group, functions: __quorate_functions() }
             }
 
             impl ::quorate::Timed for #state {
@@ -154,7 +162,7 @@ fn contents(item: &ItemMod, module: &Module, errors: &mut Errors) -> TokenStream
                     __quorate_syntax()
                 }
             }
-        };
+        });
     }
     let pieces = module.items.iter().map(|piece| match piece {
         Piece::Verbatim(tokens) => tokens.clone(),

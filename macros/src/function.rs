@@ -28,19 +28,24 @@ pub fn compiled(function: &Function, module: &Module, errors: &mut Errors) -> (T
     (quote!(#(#attrs)* #vis #sig #block #attempt), body.facts)
 }
 
-fn attempt(function: &Function) -> Option<TokenStream> {
-    let Function { vis, sig, .. } = function;
-    let name = &sig.ident;
-    let typed = sig
+/// A name for each argument besides `self`, and its type.
+pub fn arguments(function: &Function) -> (Vec<Ident>, Vec<&syn::Type>) {
+    let typed = function
+        .sig
         .inputs
         .iter()
         .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None });
-    let (arguments, types): (Vec<_>, Vec<_>) = (typed.enumerate())
+    (typed.enumerate())
         .map(|(position, typed)| match &*typed.pat {
-            Pat::Ident(binding) => (binding.ident.clone(), &typed.ty),
-            _ => (format_ident!("argument{position}"), &typed.ty),
+            Pat::Ident(binding) => (binding.ident.clone(), &*typed.ty),
+            _ => (format_ident!("argument{position}"), &*typed.ty),
         })
-        .unzip();
+        .unzip()
+}
+
+fn attempt(function: &Function) -> Option<TokenStream> {
+    let Function { vis, sig, .. } = function;
+    let (name, (arguments, types)) = (&sig.ident, arguments(function));
     let step = quote!(::quorate::__private::step);
     let (receiver, call) = match (&function.role, function.receiver()) {
         (Role::Init | Role::Params, None) if function.owner.is_some() => {
@@ -179,6 +184,10 @@ fn role(function: &Function, module: &Module, measure: TokenStream) -> TokenStre
         Role::Spec(_) => {
             let native = yielding(result_type(function).to_token_stream());
             quote!(Spec(#native, #measure))
+        }
+        Role::Axiom => {
+            let native = yielding(quote!(::core::primitive::bool));
+            quote!(Axiom(#native))
         }
         Role::Lemma => {
             let native = yielding(quote!(::core::primitive::bool));

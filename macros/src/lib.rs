@@ -1,5 +1,6 @@
 //! Quorate's attributes. Use them through the `quorate` crate.
 
+mod actions;
 mod body;
 mod call_graph;
 mod data;
@@ -11,6 +12,7 @@ mod options;
 mod rate;
 mod rounds;
 mod spec;
+mod theory;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -23,6 +25,12 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
     expand::protocol(options.into(), item.into()).into()
 }
 
+/// Marks a module of types, functions and axioms that protocols of any crate can use. They may be generic.
+#[proc_macro_attribute]
+pub fn theory(options: TokenStream, item: TokenStream) -> TokenStream {
+    theory::expand(options.into(), item.into()).into()
+}
+
 /// Makes a unit struct a non-empty set of any size. `#[sort(ordered)]` adds a total order.
 #[proc_macro_attribute]
 pub fn sort(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -33,7 +41,7 @@ pub fn sort(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a struct or an enum usable in protocols, and adds the standard derives.
 #[proc_macro_attribute]
 pub fn data(options: TokenStream, item: TokenStream) -> TokenStream {
-    let expanded = syn::parse(item).and_then(|item| data::data(options.into(), item));
+    let expanded = syn::parse(item).and_then(|item| data::data(options.into(), item, false));
     expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
@@ -66,6 +74,8 @@ macro_rules! inside_protocols {
 }
 
 inside_protocols! {
+    /// Marks a method that is true of every value of its type that is an argument of `init` or of an action.
+    axiom: "on a method of a `#[theory]` module";
     /// One more test of a protocol under other options: `#[check(name, options…)]`.
     check: "on a module, below its `#[protocol]`";
     /// Marks the struct that is the protocol's state.

@@ -29,7 +29,7 @@ const INERT: [&str; 10] = [
 ];
 
 /// A method of one of these names could lose to a standard trait's, so a call would be ambiguous.
-const STANDARD_METHODS: [&str; 19] = [
+pub const STANDARD_METHODS: [&str; 19] = [
     "clone",
     "clone_from",
     "clone_into",
@@ -55,7 +55,10 @@ const STANDARD_METHODS: [&str; 19] = [
 pub struct Module {
     pub state: Option<Ident>,
     /// Whether the state is that of a `#[process]`.
-    is_round_based: bool,
+    pub is_round_based: bool,
+    pub is_theory: bool,
+    /// Its data, the state too.
+    pub types: Vec<syn::DeriveInput>,
     pub group: Option<Group>,
     pub functions: Vec<Function>,
     /// The items, in the order written.
@@ -71,6 +74,8 @@ pub enum Piece {
 
 pub struct Function {
     pub owner: Option<Type>,
+    /// Whether its `impl` is.
+    pub is_generic: bool,
     pub role: Role,
     pub attrs: Vec<Attribute>,
     pub vis: syn::Visibility,
@@ -80,6 +85,7 @@ pub struct Function {
 
 pub enum Role {
     Definition,
+    Axiom,
     Init,
     /// The `#[init]` of the parameters.
     Params,
@@ -162,8 +168,8 @@ pub fn take(attrs: &mut Vec<Attribute>, name: &str) -> Vec<TokenStream> {
 }
 
 impl Module {
-    pub fn parse(item: &ItemMod, errors: &mut Errors) -> Self {
-        let mut module = Self::default();
+    pub fn parse(item: &ItemMod, is_theory: bool, errors: &mut Errors) -> Self {
+        let mut module = Self { is_theory, ..Self::default() };
         for item in item.content.iter().flat_map(|(_, items)| items) {
             if matches!(item, Item::Fn(function) if is_test(function)) {
                 module.items.push(Piece::Verbatim(item.to_token_stream()));
@@ -191,14 +197,18 @@ impl Module {
             Item::Fn(f) => {
                 return Piece::Function(self.define(None, f.attrs, f.vis, f.sig, *f.block, errors));
             }
-            Item::Impl(mut block) if block.trait_.is_none() && block.generics.params.is_empty() => {
+            Item::Impl(mut block)
+                if block.trait_.is_none()
+                    && (self.is_theory || block.generics.params.is_empty()) =>
+            {
                 let mut functions = Vec::new();
                 for item in std::mem::take(&mut block.items) {
                     match item {
                         ImplItem::Fn(f) => {
                             let owner = Some((*block.self_ty).clone());
-                            functions
-                                .push(self.define(owner, f.attrs, f.vis, f.sig, f.block, errors));
+                            let index = self.define(owner, f.attrs, f.vis, f.sig, f.block, errors);
+                            self.functions[index].is_generic = !block.generics.params.is_empty();
+                            functions.push(index);
                         }
                         ImplItem::Const(_) => block.items.push(item),
                         _ => errors.add(
@@ -211,7 +221,7 @@ impl Module {
             }
             Item::Impl(ref block) => Some((
                 block.impl_token.to_token_stream(),
-                "move trait and generic `impl`s out of the protocol",
+                "move trait `impl`s out of the protocol, and generic ones into a `#[theory]`",
             )),
             _ => Some((
                 item.to_token_stream(),
@@ -241,6 +251,9 @@ impl Module {
                     "the state is a struct: make this enum `#[data]`, and a field",
                 );
             }
+            if !input.generics.params.is_empty() {
+                errors.add(&input.generics, "the state cannot be generic: name the types");
+            }
             if self.state.replace(input.ident.clone()).is_some() {
                 errors.add(
                     &input.ident,
@@ -252,7 +265,9 @@ impl Module {
             (Some(options), None) => {
                 syn::parse2(input.to_token_stream()).and_then(|s| data::sort(options, &s))
             }
-            (None, Some(options)) => data::data(options, input.clone()),
+            (None, Some(options)) => {
+                data::data(options, input.clone(), true).inspect(|_| self.types.push(input.clone()))
+            }
             _ => Err(syn::Error::new_spanned(
                 &input.ident,
                 "mark this type with one of `#[sort]`, `#[data]` and `#[state]`",
@@ -272,6 +287,7 @@ impl Module {
     ) -> usize {
         let mut roles = Vec::new();
         for name in [
+            "axiom",
             "init",
             "action",
             "invariant",
@@ -295,6 +311,7 @@ impl Module {
                             errors.add(tokens, format!("`#[{name}]` takes no options"));
                         }
                         match name {
+                            "axiom" => Role::Axiom,
                             "init" => Role::Init,
                             "send" => Role::Send,
                             _ => Role::Invariant(Options::default().with(name)),
@@ -324,15 +341,32 @@ impl Module {
         }
         check_signature(&sig, errors);
         let role = roles.pop().unwrap_or(Role::Definition);
-        self.functions.push(Function { owner, role, attrs, vis, sig, block });
+        self.functions.push(Function { owner, is_generic: false, role, attrs, vis, sig, block });
         self.functions.len() - 1
     }
 
     fn check_roles(&mut self, module: &Ident, errors: &mut Errors) {
         for function in &self.functions {
-            if matches!(function.role, Role::Invariant(_)) && function.name() == "no_panic" {
-                errors.add(&function.sig.ident, "`no_panic` is built in: choose another name");
-            }
+            let is_test =
+                function.receiver() == Some(Passing::Shared) && function.sig.inputs.len() == 1;
+            let refusal = match function.role {
+                Role::Axiom if !is_test || !self.is_theory => {
+                    "an axiom is `fn(&self) -> bool`, in a `#[theory]`"
+                }
+                Role::Axiom | Role::Definition => continue,
+                _ if self.is_theory => "a theory has only plain functions and axioms",
+                Role::Invariant(_) if function.name() == "no_panic" => {
+                    "`no_panic` is built in: choose another name"
+                }
+                _ => continue,
+            };
+            errors.add(&function.sig.ident, refusal);
+        }
+        if self.is_theory {
+            return self
+                .state
+                .iter()
+                .for_each(|state| errors.add(state, "a theory has no state: make this `#[data]`"));
         }
         let Some(state) = &self.state.clone() else {
             return errors.add(module, "this protocol needs a struct marked `#[state]`");
@@ -359,7 +393,7 @@ impl Module {
         for function in &self.functions {
             let ways: Vec<_> = function.sig.inputs.iter().map(|input| passing(input).0).collect();
             let (fits, shape) = match &function.role {
-                Role::Definition | Role::Spec(_) | Role::Lemma => continue,
+                Role::Definition | Role::Axiom | Role::Spec(_) | Role::Lemma => continue,
                 Role::Params | Role::Send | Role::Round(_) => {
                     errors.add(
                         &function.sig.ident,

@@ -12,6 +12,7 @@ pub const PROTOCOL: &[&str] = &[
     "engine",
     "sizes",
     "expect",
+    "properties",
     "certify",
     "no_certificate",
     "fuel",
@@ -37,6 +38,7 @@ pub const PROTOCOL: &[&str] = &[
     "rt_consistency",
     "deadlock",
     "delivery",
+    "itf",
     "tla",
     "tlc",
     "solver",
@@ -64,7 +66,7 @@ pub struct Options {
     /// Statements that fill in `__options`.
     settings: Vec<TokenStream>,
     given: Vec<String>,
-    /// The properties that `expect` names.
+    /// The properties that it names.
     pub expected: Vec<Ident>,
     pub overrides: Vec<(Ident, Expr)>,
     pub measure: Option<Expr>,
@@ -119,6 +121,17 @@ impl Options {
                 return meta.parse_nested_meta(|lemma| {
                     let item = crate::spec::item_of(&lemma.path, quote!(IsLemma));
                     self.settings.push(quote!(__options.uses.push(#item);));
+                    Ok(())
+                });
+            }
+            "properties" => {
+                return meta.parse_nested_meta(|property| {
+                    let name = self
+                        .expected
+                        .push_mut(property.path.require_ident()?.clone())
+                        .unraw()
+                        .to_string();
+                    self.settings.push(quote!(__options.properties.push(#name.into());));
                     Ok(())
                 });
             }

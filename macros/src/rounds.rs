@@ -118,7 +118,7 @@ impl Module {
                 |from: usize| !ways.iter().skip(from).any(|way| *way == Passing::Mutable);
             let is_test = is_own && function.receiver() == Some(Passing::Shared) && only_reads(0);
             let (fits, shape) = match &function.role {
-                Role::Definition | Role::Spec(_) | Role::Lemma => continue,
+                Role::Definition | Role::Axiom | Role::Spec(_) | Role::Lemma => continue,
                 Role::Init | Role::Params => {
                     inits[usize::from(is_own)] += 1;
                     (

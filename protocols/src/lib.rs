@@ -30,6 +30,7 @@ include!("multi_paxos.rs");
 include!("one_third_rule.rs");
 include!("paxos.rs");
 include!("primary_backup.rs");
+include!("raft.rs");
 include!("raft_election.rs");
 include!("railway_crossing.rs");
 include!("relational_paxos.rs");

@@ -68,7 +68,7 @@ impl<'a> Decision<'a> {
     pub fn new(
         system: &'a System,
         options: &'a Options,
-        stored: &Stored,
+        (stored, inherited): (&Stored, &dyn Fn() -> Vec<Lemma>),
         (certifier, statement): (&Certifier, &Statement),
         observer: &'a Observer,
     ) -> Result<Self, Error> {
@@ -102,7 +102,24 @@ impl<'a> Decision<'a> {
             options.engine.unwrap_or_default(),
             Engine::Auto | Engine::Updr | Engine::Ic3ia | Engine::KInduction | Engine::Zones
         );
-        let hints = if infers { stored.lemmas(system, options) } else { Vec::new() };
+        let mut hints = if infers { stored.lemmas(system, options) } else { Vec::new() };
+        let has_parts = system
+            .model
+            .state
+            .fields()
+            .iter()
+            .any(|field| field.ty.any(|ty| ty.protocol().is_some()));
+        if infers
+            && has_parts
+            && audit::invariant(system, &decision.open().1, &hints, budget::effort(options))
+                .is_err()
+        {
+            hints = hints
+                .into_iter()
+                .chain(inherited())
+                .unique_by(|hint| hint.formula.clone())
+                .collect();
+        }
         let may_use_lean =
             certifier.has_lean() && (infers || options.engine == Some(Engine::Induction));
         let is_early = may_use_lean && (system.is_beyond_solvers() || certifier.has_files()?);

@@ -14,6 +14,9 @@ pub enum Error {
     /// There is nothing to prove.
     #[error("the protocol has no property besides helpers and `no_panic`: add an `#[invariant]`")]
     NoProperty,
+    /// The registry is empty.
+    #[error("no protocol is linked: name the crate that has them, as with `use models as _;`")]
+    NoProtocols,
     /// Everything would hold, for want of any run.
     #[error("the protocol has no initial state: no arguments pass the `require!`s of `{0}`")]
     NoInitialState(&'static str),

@@ -34,7 +34,7 @@ mod trace;
 mod vacuity;
 
 pub use certify::{Certificate, Closer, ProofGoal};
-pub use check::Check;
+pub use check::{Check, check_all};
 pub use consistency::Inconsistency;
 pub use error::Error;
 pub use lean::{TACTICS, install_lean};

@@ -104,6 +104,10 @@ impl Stored {
         }
     }
 
+    pub fn formulas(self) -> impl Iterator<Item = Formula> {
+        self.invariant.into_iter().map(|clause| clause.formula)
+    }
+
     /// The clauses that still fit the model, and that the engine could have found.
     pub fn lemmas(&self, system: &System, options: &Options) -> Vec<Lemma> {
         let allowed = |clause: &&Clause| {

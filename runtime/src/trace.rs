@@ -116,6 +116,8 @@ impl Trace {
         };
         Run {
             instance: self.instance.clone(),
+            state: model.state.clone(),
+            cycle: None,
             steps: [(&model.init, &self.start)].into_iter().chain(calls).map(step).collect(),
         }
     }

@@ -6,6 +6,7 @@ mod corpus;
 mod cvc5;
 mod explore;
 mod goals;
+mod logs;
 mod peers;
 mod program;
 mod test;
@@ -37,6 +38,8 @@ enum Task {
     BenchExplorer(explore::Explore),
     /// Counts what proves the goals of the bundled certificates.
     BenchGoals(goals::Goals),
+    /// Times the checking of logs.
+    BenchLogs,
     /// Times zone search.
     BenchZones(zones::Zones),
     /// Times the engine for threshold automata.
@@ -66,6 +69,7 @@ fn main() -> Result<()> {
         Task::Bench(bench) => bench.run(),
         Task::BenchExplorer(bench) => bench.run(),
         Task::BenchGoals(bench) => bench.run(),
+        Task::BenchLogs => logs::bench(),
         Task::BenchZones(bench) => bench.run(),
         Task::BenchThreshold(bench) => bench.run(),
         Task::CompareTlc(compare) => compare.run(),

@@ -16,6 +16,8 @@ impl Context<'_> {
         if let Some(function) = self.functions.iter().find(|function| function.identity == identity)
         {
             return self.invoke(function, None, arguments);
+        } else if let Some(function) = self.foreign(ty, |function| function.identity == identity) {
+            return self.invoke(&function, None, arguments);
         }
         match ty.map(|ty| self.build_collection(identity, arguments, ty)).transpose()?.flatten() {
             Some(collection) => Ok(collection),
@@ -39,9 +41,11 @@ impl Context<'_> {
         }
         let receiver = self.settled(receiver)?;
         let own = receiver.ty();
-        let defined = |f: &&Function| f.is_method && f.name == name && f.params[0].ty == own;
-        if let Some(function) = self.functions.iter().find(defined) {
+        let defined = |f: &Function| f.is_method && f.name == name && f.params[0].ty == own;
+        if let Some(function) = self.functions.iter().find(|function| defined(function)) {
             return self.invoke(function, Some(receiver), arguments);
+        } else if let Some(function) = self.foreign(Some(&own), defined) {
+            return self.invoke(&function, Some(receiver), arguments);
         }
         let result = match (&own, name, arguments) {
             (_, "clone", []) => Some(receiver.read()),
@@ -57,6 +61,7 @@ impl Context<'_> {
             }
             (Ty::Int(_), ..) => self.integer_method(receiver.read(), name, arguments)?,
             _ if own.counted().is_some() => self.counts_method(receiver, name, arguments)?,
+            _ if own.sequenced().is_some() => self.seq_method(receiver, name, arguments)?,
             (Ty::Bool, ..) => self.bool_method(receiver.read(), name, arguments)?,
             (Ty::Data(_), ..) if own.optional().is_some() => {
                 self.option_method(receiver, name, arguments)?

@@ -5,7 +5,7 @@ use std::any::type_name_of_val;
 use super::options::or_none;
 use super::{Context, Operand, Result};
 use crate::ir::{Binder, Compare, Domain, Expr, Kind, Quantifier, Ty, Value};
-use crate::lang::{Counts, Map, Set};
+use crate::lang::{Counts, Map, Seq, Set};
 use crate::reflect::{names, slot, tabulator};
 use crate::syntax::Node;
 
@@ -27,6 +27,9 @@ impl Context<'_> {
             (Ty::Map(..), []) if names(identity, type_name_of_val(&Counts::<()>::new)) => {
                 self.counts_of(&[], ty)?
             }
+            (Ty::Data(_), []) if names(identity, type_name_of_val(&Seq::<()>::new)) => {
+                self.seq_of(&[], ty)?
+            }
             (Ty::Set(element), [test]) if tabulates_set => {
                 self.select(Domain::All, element, test, true)?
             }
@@ -42,6 +45,8 @@ impl Context<'_> {
     pub(super) fn set_of(&mut self, members: &[Node], ty: &Ty) -> Result<Expr> {
         if ty.counted().is_some() {
             return self.counts_of(members, ty);
+        } else if ty.sequenced().is_some() {
+            return self.seq_of(members, ty);
         } else if !matches!(ty, Ty::Set(_)) {
             return self.error(format!("a protocol cannot list the parts of a `{ty}`"));
         }
@@ -70,6 +75,12 @@ impl Context<'_> {
         let replacement = match (name, arguments) {
             ("contains", [member]) => return Ok(Some(set.contains(self.read(member)?))),
             ("is_empty", []) => return self.every(set, |_| Expr::bool(false)).map(Some),
+            ("is_quorum", []) if let Ty::Sort(sort) = element => {
+                let local = self.fresh("q", &Ty::Quorum(sort));
+                let body = self.every(Expr::local(&local), |member| set.contains(member))?;
+                let binder = Binder { local, domain: Domain::All };
+                return Ok(Some(Expr::test(Kind::Quantify(Quantifier::Exists, binder, body))));
+            }
             ("is_subset" | "is_superset" | "is_disjoint", [other]) => {
                 let other = self.frozen(other)?;
                 let (set, other) = if name == "is_superset" { (other, set) } else { (set, other) };

@@ -74,11 +74,12 @@ impl Context<'_> {
                 let map = this.settled(map)?;
                 let key = this.frozen(key)?;
                 match map.ty() {
+                    ty if ty.sequenced().is_some() => Ok(this.item(&map, key)),
                     Ty::Map(expected, _) if *expected == key.ty => {
                         Ok(this.part(&map, Projection::Key(key)))
                     }
                     ty => this
-                        .error(format!("a protocol indexes only a `Map` by its key, not `{ty}`")),
+                        .error(format!("a protocol indexes only a `Map` or a `Seq`, not `{ty}`")),
                 }
             }
             Syntax::Borrow(inner) => Ok(Operand::Value(this.operand(inner)?.read())),
@@ -261,8 +262,10 @@ impl Context<'_> {
         })
     }
 
-    pub(super) fn comparison(&self, op: Compare, a: Expr, b: Expr) -> Result<Expr> {
-        if op != Compare::Eq && !a.ty.is_ordered() {
+    pub(super) fn comparison(&mut self, op: Compare, a: Expr, b: Expr) -> Result<Expr> {
+        if op == Compare::Eq {
+            return Ok(self.equal(a, b));
+        } else if !a.ty.is_ordered() {
             return self.error(format!("`{}` has no order in a protocol", a.ty));
         }
         Ok(a.compare(op, b))

@@ -12,18 +12,21 @@ mod loops;
 mod options;
 mod pattern;
 mod rounds;
+mod sequences;
 mod specs;
 mod stream;
+mod theories;
 
 use std::collections::HashSet;
 use std::mem;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
 use self::specs::Specs;
 use crate::ir::{
-    Action, Compiled, Expr, Kind, Label, Local, Model, Native, Place, Projection, Property,
-    PropertyKind, Routine, Span, Subject, Timing, Ty,
+    Action, Expr, Kind, Label, Local, Model, Native, Place, Projection, Property, PropertyKind,
+    Routine, Span, Subject, Timing, Ty,
 };
 use crate::registry::Protocol;
 use crate::syntax::{Function, Module, Node, Passing, Role};
@@ -54,7 +57,11 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
         (None, Vec::new(), Vec::new(), Subject::Protocol);
     for function in &module.functions {
         match function.role {
-            Role::Definition | Role::Params(_) | Role::Send(_) | Role::Round { .. } => {}
+            Role::Definition
+            | Role::Axiom(_)
+            | Role::Params(_)
+            | Role::Send(_)
+            | Role::Round { .. } => {}
             Role::Init(native) => init = Some(routine(module, specs, function, native, 0)?),
             Role::Action { native, may_never_fire } => {
                 let routine = routine(module, specs, function, native, 1)?;
@@ -116,6 +123,7 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
     rounds::complete(&mut model, module, specs)?;
     model.specs = specs.take();
     refuse_namesakes(&model)?;
+    theories::refuse_timed_parts(&model)?;
     Ok(model)
 }
 
@@ -123,7 +131,7 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
 fn refuse_namesakes(model: &Model) -> Result<()> {
     let named = model.types().into_iter().filter_map(|ty| match ty {
         Ty::Sort(sort) => Some((sort.name, sort.path)),
-        Ty::Data(data) => Some((data.name, data.path)),
+        Ty::Data(data) => data.path.split('<').next().map(|generic| (data.name, generic)),
         _ => None,
     });
     let specs = model.specs.iter().map(|spec| (spec.routine().name, spec.path));
@@ -168,6 +176,7 @@ fn routine_of(
     let mut context = Context {
         specs,
         functions: &module.functions,
+        foreign: Vec::new(),
         names: Vec::new(),
         statements: Vec::new(),
         mutable: HashSet::new(),
@@ -202,9 +211,12 @@ fn routine_of(
         }
     }
     let borrowed = function.params[states..].iter().map(|p| p.passing == Passing::Shared).collect();
-    let body = context.inline(function, body, arguments)?;
+    let chosen = if context.is_property || module.group.is_some() { &[][..] } else { &params };
+    let native = Some(context.assume_axioms(chosen, native)?);
+    let assumptions = mem::take(&mut context.statements);
+    let body = block(assumptions, context.inline(function, body, arguments)?);
     let Function { name, doc, span, .. } = *function;
-    Ok(Routine { name, doc, span, params, borrowed, body, native: Some(Compiled::new(native)) })
+    Ok(Routine { name, doc, span, params, borrowed, body, native })
 }
 
 /// What an expression or a variable denotes.
@@ -246,6 +258,8 @@ struct Target {
 
 struct Context<'a> {
     functions: &'a [Function],
+    /// Those of the other modules whose types have been met.
+    foreign: Vec<Rc<Function>>,
     specs: &'a Specs,
     names: Vec<(&'static str, Operand)>,
     /// What has to run before the expression that is being built.

@@ -104,6 +104,11 @@ impl Context<'_> {
         }
         let collection = self.freeze(operand.read());
         match (&ty, ty.element(), name, arguments) {
+            (_, _, "iter", []) if ty.sequenced().is_some() => {
+                let stream =
+                    self.source(collection.clone().indices(), &collection.clone().length().ty);
+                Ok(Stream { item: Operand::Value(collection.item(stream.item.read())), ..stream })
+            }
             (Ty::Map(key, _), _, "iter" | "keys" | "values", []) => {
                 let stream = self.source(Domain::All, key);
                 let key = stream.item.read();

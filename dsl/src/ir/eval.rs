@@ -39,6 +39,8 @@ pub struct Machine<'a> {
     pub(super) comparisons: Option<Vec<[Rational; 2]>>,
     /// Whether `Judge` takes the word of the compiled Rust.
     pub(crate) asks_compiled: bool,
+    /// If they are wanted: the address of each `If` so far, and whether its condition held.
+    pub branches: Option<Vec<(usize, bool)>>,
 }
 
 impl<'a> Machine<'a> {
@@ -49,6 +51,7 @@ impl<'a> Machine<'a> {
             calls_left: None,
             comparisons: None,
             asks_compiled: false,
+            branches: None,
         }
     }
 
@@ -116,8 +119,11 @@ impl<'a> Machine<'a> {
                 }
             }
             Kind::If(condition, then, otherwise) => {
-                let taken = if self.test(condition)? { then } else { otherwise };
-                self.eval(taken)?
+                let holds = self.test(condition)?;
+                self.branches
+                    .iter_mut()
+                    .for_each(|branches| branches.push((expr.address(), holds)));
+                self.eval(if holds { then } else { otherwise })?
             }
             Kind::Lookup(map, key) => {
                 let entry = self.eval(map)?.as_map().get(&self.eval(key)?).cloned();
@@ -133,6 +139,10 @@ impl<'a> Machine<'a> {
             }
             Kind::Union(a, b) => {
                 Value::set(self.eval(a)?.members().into_iter().chain(self.eval(b)?.members()))
+            }
+            Kind::Prefix(seq, length) => {
+                let (seq, length) = (self.eval(seq)?, self.eval(length)?);
+                Value::seq(seq.items().take(length.as_int() as usize).cloned())
             }
             Kind::Quantify(quantifier, binder, body) => {
                 let decisive = *quantifier == Quantifier::Exists;
@@ -256,7 +266,7 @@ impl<'a> Machine<'a> {
 
     fn place(&mut self, place: &Place) -> Result<&mut Value, Stop> {
         let keys = place.keys().map(|key| self.eval(key)).collect::<Result<Vec<_>, _>>()?;
-        let mut keys = keys.iter();
+        let mut keys = keys.into_iter();
         let mut part = self.locals[place.root.id].as_mut().expect("a place is initialised");
         for step in &place.path {
             part = match (step, part) {
@@ -264,8 +274,9 @@ impl<'a> Machine<'a> {
                     &mut Arc::make_mut(fields)[*index]
                 }
                 (Projection::Key(_), Value::Map(entries)) => {
-                    let entries = Arc::make_mut(entries);
-                    keys.next().and_then(|key| entries.get_mut(key)).expect("a map is total")
+                    // Only a sequence gains a key, and only to be assigned there.
+                    let key = keys.next().expect("each key has been evaluated");
+                    Arc::make_mut(entries).entry(key).or_insert(Value::Bool(false))
                 }
                 (_, other) => other.is_not("data or a map"),
             };

@@ -77,6 +77,8 @@ pub enum Kind {
     Contains(Expr, Expr),
     Between(Expr, [Expr; 3]),
     Union(Expr, Expr),
+    /// So many first items of a sequence that has at least as many.
+    Prefix(Expr, Expr),
     /// Panics if the body does for any element.
     Quantify(Quantifier, Binder, Expr),
     /// That the body, which does not stop, holds at every instant from zero up to `until`.
@@ -267,6 +269,7 @@ impl Kind {
             | Self::Arith(_, a, b)
             | Self::Lookup(a, b)
             | Self::Contains(a, b)
+            | Self::Prefix(a, b)
             | Self::Union(a, b) => vec![a, b],
             Self::Throughout { until, body, .. } => vec![until, body],
             Self::Judge { test, state, .. } => vec![state, &test.body],
@@ -282,6 +285,12 @@ impl Kind {
             | Self::Remove(place, value) => place.keys().chain([value]).collect(),
         }
     }
+}
+
+impl Projection {
+    /// The two parts of a sequence.
+    pub const LENGTH: Self = Self::Field(0, 0);
+    pub const ITEMS: Self = Self::Field(0, 1);
 }
 
 impl Place {
@@ -307,6 +316,11 @@ impl Expr {
             matches!(kind, Kind::Panic(_) | Kind::Require(..) | Kind::Exit(..) | Kind::Call(..))
                 || kind.children().iter().any(|child| child.may_stop);
         Self { kind: Arc::new(kind), ty, span: Span::default(), may_stop }
+    }
+
+    /// It tells this expression from the others of its model.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.kind).addr()
     }
 
     pub fn at(self, span: Span) -> Self {
@@ -414,6 +428,20 @@ impl Expr {
     pub fn branch(self, then: Self, otherwise: Self) -> Self {
         let ty = if then.ty == Ty::Never { otherwise.ty.clone() } else { then.ty.clone() };
         Self::new(Kind::If(self, then, otherwise), ty)
+    }
+
+    /// Of a sequence, as are the next two.
+    pub fn length(self) -> Self {
+        self.project(&Projection::LENGTH)
+    }
+
+    pub fn indices(self) -> Domain {
+        Domain::Range(Self::int(0, &Ty::Int(IntTy::NAT)), self.length())
+    }
+
+    /// Some enclosing test has established that the index is inside.
+    pub fn item(self, index: Self) -> Self {
+        self.project(&Projection::ITEMS).project(&Projection::Key(index))
     }
 
     /// A field of data or an entry of a map. The type must have such a part.

@@ -72,6 +72,11 @@ impl Instance {
             (Ty::Ring(sort), Value::Ring(order)) => {
                 order.first() == Some(&0) && order.iter().copied().sorted().eq(0..self.size(sort))
             }
+            (_, Value::Data(0, parts)) if let Some(item) = ty.sequenced() => {
+                matches!(**parts, [_, Value::Map(_)])
+                    && *value == Value::seq(value.items().cloned())
+                    && value.items().all(|own| self.admits(item, own))
+            }
             (Ty::Data(data), Value::Data(variant, values)) => {
                 data.variants.get(*variant).is_some_and(|variant| {
                     variant.fields.len() == values.len()

@@ -27,5 +27,5 @@ pub use rounds::{Census, Rounds};
 pub use run::{Run, RunStep};
 pub use spec::Spec;
 pub use temporal::{Chain, Formula, Moment, Outcome, Temporal};
-pub use ty::{DataKind, DataTy, Field, IntTy, Sort, Style, Ty, Variant};
+pub use ty::{DataKind, DataTy, Field, Home, IntTy, Sort, Style, Ty, Variant};
 pub use value::{Rational, Value};

@@ -4,6 +4,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Rational;
+use crate::registry::Protocol;
+use crate::syntax::Function;
+
+const SEQ: &str = "quorate::Seq";
 
 /// A non-empty finite set of any size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,6 +68,27 @@ pub struct DataTy {
     pub path: &'static str,
     pub doc: &'static str,
     pub variants: Vec<Variant>,
+    pub home: Option<Home>,
+}
+
+/// The protocol or theory that declares a type. The type's path determines it.
+#[derive(Clone, Copy, Debug)]
+pub struct Home {
+    pub functions: fn() -> Vec<Function>,
+    /// If the type is its state.
+    pub protocol: fn() -> Option<&'static Protocol>,
+}
+
+impl PartialEq for Home {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Home {}
+
+impl std::hash::Hash for Home {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -146,7 +171,37 @@ impl Ty {
     }
 
     fn builtin(kind: DataKind, name: &'static str, variants: Vec<Variant>) -> Self {
-        Self::Data(Arc::new(DataTy { kind, name, path: name, doc: "", variants }))
+        Self::Data(Arc::new(DataTy { kind, name, path: name, doc: "", variants, home: None }))
+    }
+
+    /// A struct with the length and a map of the items. In a value, that has no other keys.
+    pub fn seq(item: Ty) -> Self {
+        let nat = Self::Int(IntTy::NAT);
+        let fields = [("len", nat.clone()), ("at", Self::Map(nat.into(), item.into()))];
+        let fields =
+            fields.map(|(name, ty)| Field { name: name.into(), doc: "", ty, rate: None }).into();
+        let variants = vec![Variant { name: "Seq", doc: "", style: Style::Named, fields }];
+        Self::Data(Arc::new(DataTy {
+            kind: DataKind::Struct,
+            name: SEQ,
+            path: SEQ,
+            doc: "",
+            variants,
+            home: None,
+        }))
+    }
+
+    /// The `T` of `Seq<T>`.
+    pub fn sequenced(&self) -> Option<&Ty> {
+        match &self.as_data().filter(|data| data.name == SEQ)?.variants[0].fields[1].ty {
+            Self::Map(_, item) => Some(item),
+            _ => None,
+        }
+    }
+
+    /// The protocol whose state it is.
+    pub fn protocol(&self) -> Option<&'static Protocol> {
+        (self.as_data()?.home?.protocol)()
     }
 
     pub fn as_data(&self) -> Option<&Arc<DataTy>> {
@@ -268,6 +323,7 @@ impl fmt::Display for Ty {
             Self::Set(element) => write!(f, "Set<{element}>"),
             Self::Map(key, _) if self.counted().is_some() => write!(f, "Counts<{key}>"),
             Self::Map(key, value) => write!(f, "Map<{key}, {value}>"),
+            Self::Data(_) if let Some(item) = self.sequenced() => write!(f, "Seq<{item}>"),
             Self::Data(data) => match data.kind {
                 DataKind::Struct | DataKind::Enum => f.write_str(data.name),
                 DataKind::Option => write!(f, "Option<{}>", data.variants[1].fields[0].ty),

@@ -44,6 +44,11 @@ impl Value {
         Self::Map(Arc::new(entries.into_iter().collect()))
     }
 
+    pub fn seq(items: impl IntoIterator<Item = Value>) -> Self {
+        let items = Self::map((0..).map(Self::Int).zip(items));
+        Self::data(0, [Self::Int(items.as_map().len() as i128), items])
+    }
+
     pub fn ring(order: impl IntoIterator<Item = u32>) -> Self {
         let mut order: Vec<u32> = order.into_iter().collect();
         let first = order.iter().position(|&element| element == 0).unwrap_or(0);
@@ -133,6 +138,11 @@ impl Value {
     pub fn as_map(&self) -> &BTreeMap<Value, Value> {
         let Self::Map(entries) = self else { self.is_not("a map") };
         entries
+    }
+
+    /// The items of a sequence, in order.
+    pub fn items(&self) -> impl Iterator<Item = &Value> {
+        self.as_data().1[1].as_map().values()
     }
 
     /// The members of a set or a quorum.

@@ -14,7 +14,7 @@ pub type Nat = u128;
 /// A type that a protocol can hold. `#[sort]`, `#[data]` and `#[state]` implement it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a protocol",
-    note = "use `bool`, an integer, `Clock`, `Time`, a `#[sort]`, a `#[data]` type, a tuple, `Option`, `Set`, `Map`, `Counts`, `Quorum` or `Ring`"
+    note = "use `bool`, an integer, `Clock`, `Time`, a `#[sort]`, a `#[data]` type, a tuple, `Option`, `Set`, `Map`, `Seq`, `Counts`, `Quorum` or `Ring`"
 )]
 pub trait Data: Clone + Ord + Debug + 'static {
     #[doc(hidden)]
@@ -73,6 +73,18 @@ pub trait Sort: Finite + Copy {
     fn sized(size: u32) -> Size {
         Size::elements(Self::SORT, size)
     }
+}
+
+/// The `#[state]` of a protocol that is not round-based.
+pub trait Modelled: Data {
+    /// An enum with a variant for each action, named after the state: `LockAction` for `Lock`.
+    type Action: Clone + Debug;
+
+    /// The protocol.
+    fn protocol() -> &'static crate::registry::Protocol;
+
+    #[doc(hidden)]
+    fn action(name: &str, arguments: &[Value]) -> Option<Self::Action>;
 }
 
 impl<T: Ordered + ?Sized> Ordered for &T {}

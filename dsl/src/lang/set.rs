@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Data, Element, Finite, Iter};
+use super::{Data, Element, Finite, Iter, Quorum, Sort};
 use crate::ir::{Ty, Value};
 
 /// A set. A protocol cannot observe the order of its members.
@@ -110,6 +110,13 @@ impl<T: Finite> Set<T> {
     /// Adds every value that passes.
     pub fn insert_where(&mut self, test: impl Fn(T) -> bool) {
         self.extend(Self::from_fn(test));
+    }
+}
+
+impl<T: Sort> Set<T> {
+    /// Whether it includes a [`Quorum`].
+    pub fn is_quorum(&self) -> bool {
+        Quorum::<T>::all().any(|quorum| quorum.iter().all(|member| self.contains(&member)))
     }
 }
 

@@ -87,6 +87,7 @@ pub fn read(source: &Source) -> Result<Imported> {
         .map(|name| Variant { name: keep(*name), doc: "", style: Style::Unit, fields: vec![] })
         .collect();
     let symbol = Ty::Data(Arc::new(DataTy {
+        home: None,
         kind: DataKind::Enum,
         name: "Symbol",
         path: "Symbol",

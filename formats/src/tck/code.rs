@@ -534,7 +534,7 @@ impl<'t> Code<'t> {
 
     fn declare(&mut self) -> Result<Expr> {
         let is_new = |name: &mut &str| {
-            name.starts_with(char::is_alphabetic)
+            name.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 && !self.names.contains_key(name)
                 && !self.network.variables.contains_key(name)
         };

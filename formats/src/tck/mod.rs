@@ -46,6 +46,7 @@ fn enumeration(name: &str, variants: impl Iterator<Item = &'static str>) -> Ty {
         variants.map(|name| Variant { name, doc: "", style: Style::Unit, fields: vec![] });
     let name = keep(name);
     Ty::Data(Arc::new(DataTy {
+        home: None,
         kind: DataKind::Enum,
         name,
         path: name,

@@ -1,7 +1,7 @@
 //! Calls of functions and methods, and the closures that they take.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Expr, Pat};
 
@@ -9,6 +9,7 @@ use super::pattern::{constructor, is_capitalised};
 use super::{Body, Position, Surroundings, bare, helper, located, near, node, optional, span_of};
 use crate::call_graph::{Call, Callee};
 use crate::data::type_of;
+use crate::module::STANDARD_METHODS;
 
 /// The methods that start an iterator.
 pub const SOURCES: [&str; 8] =
@@ -105,6 +106,13 @@ impl Body<'_> {
             || is_capitalised(segments[segments.len() - 2])
             || *segments[0] == "self";
         let is_defined = is_local && self.functions.iter().any(|function| function.name() == name);
+        let owner = segments
+            .iter()
+            .rev()
+            .nth(1)
+            .filter(|owner| is_capitalised(owner))
+            .map(|owner| owner.to_string());
+        let mut is_foreign = false;
         let mut arguments: Vec<_> = call.args.iter_mut().collect();
         let ours = match (name.as_str(), &mut arguments[..]) {
             ("forall" | "exists", [predicate]) if !is_defined => {
@@ -136,7 +144,12 @@ impl Body<'_> {
                 return quote!(All(__q::item_of(#slot)));
             }
             ("new" | "full", []) => true,
-            _ if is_defined => false,
+            _ if is_defined => self.functions.iter().all(|function| {
+                function.name() != name
+                    || owner.as_ref().is_some_and(|owner| {
+                        owner != "Self" && function.owner_name().as_ref() != Some(owner)
+                    })
+            }),
             ("max" | "min", _) => {
                 return self.refuse(callee, format!("write this as `a.{name}(b)`"));
             }
@@ -155,6 +168,10 @@ impl Body<'_> {
                     (crate::spec::item_of(&callee.path, quote!(IsSpec)), self.tie(&mut call.func));
                 return quote!(Spec(#item, __q::identity_of(#identity), ::std::vec![#(#arguments),*]));
             }
+            _ if owner.is_some() => {
+                is_foreign = true;
+                true
+            }
             _ => {
                 return self.refuse(callee, "a model can call only specs and the protocol's own functions: define this one inside it");
             }
@@ -172,6 +189,10 @@ impl Body<'_> {
         let arguments: Vec<_> =
             call.args.iter_mut().map(|a| self.expr(a, Position::Borrowed)).collect();
         let identity = self.tie(&mut call.func);
+        if is_foreign {
+            let name = last.unraw().to_string();
+            self.check(expr, quote!(constructed::<{ __q::method(#name) }, _>));
+        }
         let ty = optional(ours.then(|| self.result_type(expr)));
         quote!(Call(__q::identity_of(#identity), ::std::vec![#(#arguments),*], #ty))
     }
@@ -197,8 +218,11 @@ impl Body<'_> {
                 .take_while(|argument| !matches!(argument, Expr::Closure(_)))
                 .count(),
             Some(plain) if !on_iterator => plain,
+            _ if !on_iterator && !STANDARD_METHODS.contains(&name) => usize::MAX,
             _ => return self.refuse(&call.method, unknown_method(name, on_iterator)),
         };
+        let is_foreign =
+            !on_iterator && !is_defined && builtin.is_none() && !SOURCES.contains(&name);
         if yields_iterator && position != Position::Iterated {
             return self.refuse(expr, UNCONSUMED);
         }
@@ -245,6 +269,16 @@ impl Body<'_> {
         }
         if FIXED_WIDTH.contains(&name) && !is_defined {
             self.check(&mut call.receiver, quote!(fixed_width));
+        }
+        if is_foreign && self.is_twin {
+            let (at, receiver) = (near(&call.method), &call.receiver);
+            let probe = if name == "len" {
+                quote!(measured)
+            } else {
+                quote!(receiver::<{ __q::method(#name) }, _>)
+            };
+            let probe = helper(at, probe, quote_spanned!(at=> &(#receiver)));
+            *expr = helper(at, quote!(second), quote!(if __q::any() { #probe }, #call));
         }
         let ty = optional((on_iterator && name == "collect").then(|| self.result_type(expr)));
         if matches!(name, "max" | "min") {
@@ -317,7 +351,7 @@ impl Body<'_> {
 fn unknown_method(name: &str, on_iterator: bool) -> String {
     match name {
         "len" | "count" | "sum" => format!(
-            "a protocol cannot `{name}` a set of any size: use `is_empty`, a `Quorum`, or a counter of your own"
+            "a protocol cannot `{name}` a set of any size: use `is_quorum`, `is_empty`, or a counter of your own"
         ),
         _ if on_iterator => format!(
             "an iterator of a protocol has no `{name}`: use {}, and end with {}. To pick a member, take it as an argument",

@@ -1,6 +1,7 @@
 //! The only source of `proved` and `violated`. It trusts no engine and no stored result.
 
 mod consistency;
+mod focus;
 mod rounds;
 mod runs;
 mod threshold;
@@ -12,6 +13,7 @@ use itertools::Itertools;
 use quorate_dsl::options::{Options, Solver};
 
 pub use self::consistency::{Consistent, Inconsistent, consistent, inconsistent, stands_still};
+use self::focus::Focus;
 pub use self::rounds::{
     Broken, Inductive, Replay, broken, call, inductive, judgements, parameters, turn,
 };
@@ -20,10 +22,10 @@ pub use self::threshold::{Attempt, Excluded, Lasso, covers, exclusion, lasso};
 use crate::certify::{Certificate, Certification};
 use crate::clause::Lemma;
 use crate::explore::Exploration;
-use crate::logic::{Induction, Rule, Signature, Symbol, Term, Theory};
+use crate::logic::{Induction, Op, Rule, Signature, Symbol, Term, Theory};
 use crate::lower::{Form, Goal, Requirement, System};
 use crate::observer::Observer;
-use crate::solver::{self, Answer, Limits, Session, Smt, Stopped, Z3};
+use crate::solver::{self, Answer, Limits, Smt, Stopped, Z3};
 use crate::{budget, threads};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -92,7 +94,7 @@ impl Proved {
 impl Argument {
     /// What would have to be shown, with the whole invariant as the support of each obligation.
     pub fn unchecked(system: &System, goals: &[Goal], lemmas: &[Lemma]) -> Self {
-        let facts = goals.iter().flat_map(Goal::state_facts);
+        let facts = goals.iter().flat_map(Goal::state_facts).flat_map(conjuncts);
         let invariant =
             facts.chain(lemmas.iter().map(|lemma| &lemma.term)).unique().cloned().collect_vec();
         let mut obligations =
@@ -107,6 +109,11 @@ impl Argument {
         }
         Self { goals: goals.to_vec(), lemmas: lemmas.to_vec(), invariant, obligations }
     }
+}
+
+/// The parts of a fact that are proved apart. Solvers stall on many quantifiers over integers at once.
+pub fn conjuncts(fact: &Term) -> &[Term] {
+    if fact.quantifies_numbers() { fact.operands(&Op::And) } else { std::slice::from_ref(fact) }
 }
 
 fn preservation(system: &System, conjunct: &Term) -> Vec<Obligation> {
@@ -253,7 +260,7 @@ fn argue(
         let discharge_all =
             |(number, group): &(usize, Vec<Obligation>)| -> Result<Vec<_>, Refusal> {
                 solver::isolated(|| {
-                    let mut solver = Z3::new(&system.signature, effort);
+                    let mut solver = Focus::new(system, effort);
                     let wanted = group
                         .iter()
                         .take_while(|_| first_refused.load(Ordering::Relaxed) > *number);
@@ -281,7 +288,7 @@ fn argue(
 
 fn discharge(
     system: &System,
-    solver: &mut Z3,
+    solver: &mut Focus,
     obligation: &Obligation,
     invariant: &[Term],
     may_leave_open: bool,
@@ -294,8 +301,6 @@ fn discharge(
             ..obligation.clone()
         });
     }
-    let taken = if obligation.takes_step { step.relation() } else { Term::bool(true) };
-    let query = [assumed, &[taken, !obligation.conclusion.clone()]].concat();
     let conjunct = || {
         if let Subject::Conjunct(conjunct) = &obligation.subject {
             Some(conjunct.clone())
@@ -303,7 +308,11 @@ fn discharge(
             None
         }
     };
-    let support = match solver.check(&query, &Limits::default()) {
+    let support = match solver.check(
+        assumed,
+        obligation.takes_step.then_some(step),
+        &!obligation.conclusion.clone(),
+    ) {
         Err(_) if may_leave_open => {
             return Ok(Obligation {
                 support: assumed.to_vec(),

@@ -1,6 +1,7 @@
 //! Checking a protocol from code.
 
 mod automata;
+mod parts;
 mod rounds;
 
 use std::env;
@@ -19,6 +20,7 @@ use quorate_dsl::registry::Protocol;
 
 use crate::certify::{Certificate, Certification, Certifier, Closer};
 use crate::decide::{Decision, Outcome};
+use crate::files::write_atomically;
 use crate::function::Judge;
 use crate::harness::Files;
 use crate::lean::{Project, Statement, Task, plain};
@@ -42,6 +44,8 @@ pub struct Check {
     pub(crate) writes_proofs: bool,
     surveys: bool,
     prints_events: bool,
+    /// Whether it serves another check, whose log is no place for its verdicts.
+    is_silent: bool,
 }
 
 enum Source {
@@ -80,6 +84,15 @@ impl Source {
 /// For each lemma that has been checked: whether it is proved, and whether that took the user's proof.
 type Checked = Vec<(&'static Protocol, bool, bool)>;
 
+/// Checks every protocol, check, spec and lemma that [`protocols`](quorate_dsl::registry::protocols) lists.
+///
+/// It is an error if there is none, as when the linker has dropped a crate that no code names.
+pub fn check_all() -> Result<Vec<Report>, Error> {
+    let all = quorate_dsl::registry::protocols();
+    all.first().ok_or(Error::NoProtocols)?;
+    all.into_iter().map(|protocol| Check::new(protocol).run()).collect()
+}
+
 macro_rules! setters {
     ($($(#[$doc:meta])* $name:ident: $ty:ty;)*) => {$(
         $(#[$doc])*
@@ -116,6 +129,7 @@ impl Check {
             writes_proofs: false,
             surveys: false,
             prints_events: false,
+            is_silent: false,
         }
     }
 
@@ -170,6 +184,8 @@ impl Check {
         deadlock: bool;
         /// Which messages of a round a process hears.
         delivery: Delivery;
+        /// A folder to write each run to that violates or reaches a property, in the Informal Trace Format.
+        itf: &str;
         /// A folder to write the model to, as TLA+ with a configuration for TLC.
         tla: &str;
         /// The path of `tla2tools.jar`, which is then run on that. So is the one that `QUORATE_TLC` names.
@@ -211,6 +227,12 @@ impl Check {
     pub fn quorums<S: Sort>(mut self, family: impl IntoIterator<Item = Quorum<S>>) -> Self {
         self.options.pins.families.extend(Quorum::family(family).into_instance().quorums);
         self.engine(Engine::Explore)
+    }
+
+    /// Checks only the properties that are named in this way, with the helpers.
+    pub fn property(mut self, name: &str) -> Self {
+        self.options.properties.push(name.into());
+        self
     }
 
     /// Expects this verdict for a property.
@@ -260,7 +282,8 @@ impl Check {
             .log
             .clone()
             .map(PathBuf::from)
-            .or(env::var_os("QUORATE_LOG").map(PathBuf::from));
+            .or(env::var_os("QUORATE_LOG").map(PathBuf::from))
+            .filter(|_| !self.is_silent);
         let verbose = self.options.verbose.unwrap_or(false);
         let mut observer =
             Observer::new(self.source.origin().name, log, verbose, self.cancelled.clone())?;
@@ -272,9 +295,14 @@ impl Check {
         solver::check_version()?;
         let mut model = self.source.model()?;
         self.validate(&model)?;
-        model.properties.retain(|property| {
-            !property.helper || property.is_deadline || self.options.helpers != Some(false)
+        let (helpers, chosen) = (self.options.helpers != Some(false), &self.options.properties);
+        model.properties.retain(|property| match property.helper {
+            true => helpers || property.is_deadline,
+            false => chosen.is_empty() || chosen.iter().any(|name| name == property.routine.name),
         });
+        if !chosen.is_empty() && model.properties.iter().all(|property| property.helper) {
+            return Err(Error::NoProperty);
+        }
         let (proofs, module) = self.source.proofs();
         let project = Project {
             folder: self.proofs.clone().unwrap_or(proofs),
@@ -316,10 +344,24 @@ impl Check {
             report.add_function(&system, &statement, rulings, &self.options);
         }
         report.finish(&model, observer);
+        for (folder, finding) in self.options.itf.iter().cartesian_product(&report.findings) {
+            let name = format!(
+                "{}.{}.itf.json",
+                plain(&self.source.origin().name.replace("::", "_")),
+                plain(finding.property)
+            );
+            finding
+                .itf()
+                .iter()
+                .try_for_each(|text| write_atomically(&Path::new(folder).join(&name), text))?;
+        }
         if let Some(folder) = &self.options.tla {
-            let (file, answer) =
-                tla::export(&model, &self.source.origin().name, &self.options, Path::new(folder))?;
-            report.add_export(&file, answer);
+            report.add_export(tla::export(
+                &model,
+                &self.source.origin().name,
+                &self.options,
+                Path::new(folder),
+            )?);
         }
         Ok(report)
     }
@@ -418,8 +460,13 @@ impl Check {
             certifier.module =
                 if number == 0 { module.clone() } else { format!("{module}'{number}") };
             certifier.prepare(&mut statement)?;
-            let decision =
-                Decision::new(&system, options, &stored, (certifier, &statement), observer)?;
+            let decision = Decision::new(
+                &system,
+                options,
+                (&stored, &|| self.inherited(&system)),
+                (certifier, &statement),
+                observer,
+            )?;
             let certificates = certifier.certify(&statement, &decision)?;
             publish(certifier, decision.sketch.iter().chain(&certificates), report)?;
             report.problems.extend(vacuity::dead_actions(&decision, &mut report.caveats));
@@ -489,8 +536,9 @@ impl Check {
                     .into(),
             ));
         }
-        let mut expected =
+        let expected =
             options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);
+        let mut expected = expected.chain(&self.options.properties);
         let built_in = [
             Some(NO_PANIC),
             self.options.rt_consistency.map(|_| consistency::TOGETHER),

@@ -130,7 +130,7 @@ impl Check {
         }
         report.invariant =
             proof.iter().flat_map(|proof| clauses(&protocol, proof.argument().1)).collect();
-        (report.statement, report.search_time) = (statement.text, time);
+        (report.statement, report.search_time, report.searched) = (statement.text, time, true);
         Ok(())
     }
 }

@@ -295,7 +295,7 @@ impl Word {
         // `x != t` for a variable `x` only says to put `t` in its place.
         let signs = [atom.kind != AtomKind::Equality, true];
         let is_membership =
-            matches!(atom.formula(&variables(atom.kinds.len())), Formula::Contains(..));
+            !atom.formula(&variables(atom.kinds.len())).memberships(false).is_empty();
         let members = atom
             .kinds
             .iter()

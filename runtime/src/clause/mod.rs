@@ -35,6 +35,10 @@ pub enum Formula {
         guard: Box<Formula>,
     },
     Contains(Box<Formula>, Box<Formula>),
+    /// The item of a sequence at an index, as an `Option`.
+    Get(Box<Formula>, Box<Formula>),
+    /// The invariant of this name, of a part that is the state of another protocol.
+    Holds(Box<Formula>, String),
     Between(Box<Formula>, Box<[Formula; 3]>),
     Eq(Box<Formula>, Box<Formula>),
     Lt(Box<Formula>, Box<Formula>),
@@ -129,10 +133,24 @@ impl Formula {
         }
     }
 
-    /// The memberships without which it is sure to be `truth`, as `(set, member)`.
+    /// Makes it speak of this part of a greater state.
+    pub fn relocate(&mut self, place: &Formula) {
+        match self {
+            Self::State => *self = place.clone(),
+            _ => self.parts().into_iter().for_each(|part| part.relocate(place)),
+        }
+    }
+
+    /// The memberships without which it is sure to be `truth`, as `(set, member)` or `(sequence, index)`.
     fn memberships(&self, truth: bool) -> Vec<(&Formula, &Formula)> {
         match (self, truth) {
             (Self::Contains(set, member), false) => vec![(set, member)],
+            (Self::Matches { value, variant, guard, .. }, false) => match &**value {
+                Self::Get(seq, index) if variant == "Some" => {
+                    [vec![(&**seq, &**index)], guard.memberships(false)].concat()
+                }
+                _ => Vec::new(),
+            },
             (Self::Not(inner), _) => inner.memberships(!truth),
             (Self::And(parts), _) | (Self::Or(parts), _) if parts.len() == 1 => {
                 parts[0].memberships(truth)
@@ -148,10 +166,15 @@ impl Formula {
     fn parts(&mut self) -> Vec<&mut Formula> {
         match self {
             Self::State | Self::Var(_) | Self::Bool(_) | Self::Int(_) => vec![],
-            Self::Field(a, _) | Self::Not(a) | Self::Forall(_, a) | Self::Exists(_, a) => vec![a],
+            Self::Field(a, _)
+            | Self::Holds(a, _)
+            | Self::Not(a)
+            | Self::Forall(_, a)
+            | Self::Exists(_, a) => vec![a],
             Self::Index(a, b)
             | Self::Matches { value: a, guard: b, .. }
             | Self::Contains(a, b)
+            | Self::Get(a, b)
             | Self::Eq(a, b)
             | Self::Lt(a, b)
             | Self::Add(a, b)

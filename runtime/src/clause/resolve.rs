@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use quorate_dsl::ir::{
-    Arith, Binder, Compare, DataKind, Domain, Expr, IntTy, Kind, Local, Projection, Quantifier, Ty,
+    Arith, Binder, Compare, DataKind, Domain, Expr, IntTy, Kind, Local, Projection, PropertyKind,
+    Quantifier, Ty,
 };
 
 use super::Formula;
@@ -136,11 +137,29 @@ impl Resolver<'_> {
                     .as_data()
                     .filter(|d| matches!(d.kind, DataKind::Struct | DataKind::Tuple))?;
                 let step = Projection::Field(0, data.variants[0].position(name)?);
+                let part = match base.expr.ty.sequenced() {
+                    Some(_) => (name == "len").then(|| "len()".into())?,
+                    None => identifier(name),
+                };
                 Resolved::new(
                     base.expr.clone().project(&step),
-                    format!("{}.{}", base.at(Binding::Postfix), identifier(name)),
+                    format!("{}.{part}", base.at(Binding::Postfix)),
                 )
             }
+            Formula::Get(seq, index) => {
+                let (seq, nat) = (self.infer(seq)?, Ty::Int(IntTy::NAT));
+                let (item, index) = (seq.expr.ty.sequenced()?, self.of_type(index, &nat)?);
+                let is_inside = Expr::int(0, &nat)
+                    .compare(Compare::Le, index.expr.clone())
+                    .and(index.expr.clone().compare(Compare::Lt, seq.expr.clone().length()));
+                let expr = is_inside
+                    .branch(seq.expr.clone().item(index.expr).some(), Expr::none(item.clone()));
+                Resolved::new(
+                    expr,
+                    format!("{}.get({}).cloned()", seq.at(Binding::Postfix), index.rust),
+                )
+            }
+            Formula::Holds(part, name) => self.invariant_of(part, name)?,
             Formula::Index(map, key) => {
                 let map = self.infer(map)?;
                 let Ty::Map(key_ty, _) = &map.expr.ty else { return None };
@@ -220,6 +239,32 @@ impl Resolver<'_> {
         })
     }
 
+    fn invariant_of(&mut self, part: &Formula, name: &str) -> Option<Resolved> {
+        let (part, known) = (self.infer(part)?, self.system.model.types());
+        let model = part.expr.ty.protocol()?.model().ok()?;
+        let property =
+            model.property(name).filter(|own| own.kind == PropertyKind::State && !own.is_sought)?;
+        // It can speak only of what the signature has.
+        let is_new = |ty: &Ty| {
+            let is_declared = matches!(ty, Ty::Sort(_) | Ty::Quorum(_))
+                || ty.as_data().is_some_and(|data| data.kind == DataKind::Enum);
+            is_declared && !known.contains(ty)
+        };
+        let mut fits = true;
+        property.routine.body.walk(&mut |expr| {
+            let bound = expr.kind.binder().map(|binder| &binder.local.ty);
+            fits &= !matches!(*expr.kind, Kind::Call(..))
+                && !bound.into_iter().chain([&expr.ty]).any(|ty| ty.any(is_new));
+        });
+        let rust = format!("{}.{}()", part.at(Binding::Postfix), identifier(name));
+        let judge = Kind::Judge {
+            test: property.routine.clone().into(),
+            state: part.expr,
+            on_panic: Some(false),
+        };
+        fits.then(|| Resolved::new(Expr::test(judge), rust))
+    }
+
     fn junction(&mut self, parts: &[Formula], binding: Binding) -> Option<Resolved> {
         let is_and = binding == Binding::And;
         let parts: Vec<_> =
@@ -294,7 +339,13 @@ impl Resolver<'_> {
             Some((data.rust(index, &fields.collect_vec()), always && data.variants.len() == 1))
         }
         body.memberships(universal).into_iter().find_map(|(set, member)| {
-            let set = self.infer(set)?;
+            let (set, word) = (self.infer(set)?, if universal { "all" } else { "any" });
+            if set.expr.ty.sequenced().is_some() {
+                let is_index = *member == Formula::Var(name.into());
+                return is_index.then(|| {
+                    format!("(0..{}.len()).{word}(|{name}| {inner})", set.at(Binding::Postfix))
+                });
+            }
             let (pattern, always) = pattern(name, member, &set.expr.ty.element()?)?;
             let closure = match always {
                 true => format!("|{pattern}| {inner}"),
@@ -302,11 +353,7 @@ impl Resolver<'_> {
                     format!("|member| match member {{ {pattern} => {inner}, _ => {universal} }}")
                 }
             };
-            Some(format!(
-                "{}.iter().{}({closure})",
-                set.at(Binding::Postfix),
-                if universal { "all" } else { "any" }
-            ))
+            Some(format!("{}.iter().{word}({closure})", set.at(Binding::Postfix)))
         })
     }
 

@@ -301,6 +301,20 @@ impl Vocabulary {
                     );
                 }
             }
+            _ if let Some(item) = ty.sequenced() => {
+                let nat = &ty.fields()[0].ty;
+                self.describe(system, nat, &part.with(Formula::Field(this(), "len".into())));
+                let (index, binder) =
+                    (part.generic(system, nat).remove(0), format!("part{}", part.within.len()));
+                let mut inner = index.with(Formula::Var(binder.clone()));
+                let value = Formula::Get(this(), index.value.into());
+                inner.within.push(Within {
+                    value,
+                    variant: "Some".into(),
+                    fields: vec![Some(binder)],
+                });
+                self.describe(system, item, &inner);
+            }
             Ty::Data(data) if matches!(data.kind, DataKind::Struct | DataKind::Tuple) => {
                 for field in &data.variants[0].fields {
                     self.describe(

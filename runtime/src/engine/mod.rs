@@ -178,7 +178,10 @@ impl<'a> Search<'a> {
     }
 
     fn check(&mut self, lemmas: &[Lemma]) -> Option<Evidence> {
-        self.seem_to_suffice(lemmas).unwrap_or(true).then(|| self.audit(lemmas).ok())?
+        // With sequences, one query about all actions is harder than the whole audit.
+        let is_promising =
+            !self.system.state.lengths().is_empty() || self.seem_to_suffice(lemmas).unwrap_or(true);
+        is_promising.then(|| self.audit(lemmas).ok())?
     }
 
     fn infer(&mut self, hints: &[Lemma]) -> Result<Evidence, Stopped> {
@@ -224,6 +227,8 @@ impl<'a> Search<'a> {
 
     /// Separation and UPDR alternate, and each starts from what the other has proved. Turns that are
     /// measured in work give the same result on every machine, as two threads would not.
+    ///
+    /// With sequences, whose bugs random runs seldom reach, a search for long runs takes turns too.
     ///
     /// With integers, the engines over arithmetic take turns too: from the first if there are no sorts.
     ///
@@ -281,6 +286,11 @@ impl<'a> Search<'a> {
                 Err(Stopped::Solver(_) | Stopped::Language)
                     if updr_may_help || explorer_may_help || arithmetic_may_help => {}
                 other => drop(other?),
+            }
+            if !self.system.state.lengths().is_empty()
+                && let Some(violation) = self.deep_violation(turn)
+            {
+                return Ok(violation);
             }
             if updr_may_help {
                 separation.forget_provisional(self);

@@ -320,6 +320,9 @@ impl<'a> Walker<'a> {
                 self.rng.shuffle(&mut order);
                 Value::ring(order)
             }
+            _ if let Some(item) = ty.sequenced() => {
+                Value::seq((0..self.rng.u8(0..4)).map(|_| self.value(item, instance, state)))
+            }
             Ty::Data(data) => {
                 let variant = self.rng.usize(..data.variants.len());
                 Value::data(

@@ -302,6 +302,7 @@ impl Compiler<'_> {
                     keys.zip(entries).map(|(key, (_, entry))| (key, entry)).collect(),
                 ))
             }
+            Kind::Prefix(..) => unreachable!("a model with sequences is declined"),
             Kind::Extreme { greatest, set, result } => {
                 let members = self.members(set);
                 let mut members = members.iter().collect_vec();

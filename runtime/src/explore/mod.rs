@@ -193,7 +193,9 @@ impl<'a> Explorer<'a> {
 
     fn every_world(&mut self) -> Result<(), Limit> {
         let (system, model, pins) = (self.system, &self.system.model, &self.options.pins);
-        if model.is_timed() {
+        if let Some(seq) = model.types().iter().find(|ty| ty.sequenced().is_some()) {
+            return Err(Limit::TooLarge(format!("`{seq}`")));
+        } else if model.is_timed() {
             zones::refuse_unfit(system, self.goals)
                 .map_err(|cause| Limit::BeyondZones(cause.into()))?;
         }

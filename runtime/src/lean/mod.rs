@@ -24,6 +24,7 @@ pub use kernel::{Judgement, Kernel};
 pub use ladder::Ladder;
 pub use plan::{Plan, Proof, Task, plain};
 pub use project::{Project, fingerprint};
+pub use refutation::{Hypothesis, instances};
 pub use rungs::REVISION;
 pub use statement::Statement;
 pub use toolchain::{VERSION, install_lean};

@@ -8,7 +8,7 @@ use super::claims::{Goal, lemma_arguments};
 use super::refutation::Hypothesis;
 use super::statement::put;
 use super::{Plan, Statement, Task};
-use crate::audit::{Argument, Obligation, Subject};
+use crate::audit::{self, Argument, Obligation, Subject};
 use crate::logic::{Op, Term, Theory};
 use crate::lower::{Form, NO_PANIC, Step};
 use crate::threads;
@@ -114,12 +114,7 @@ impl Statement<'_> {
                 .action
                 .map_or("Init".into(), |index| format!("Action.{} s", self.actions[index]));
             put!(binders, " (t : State) (η : {relation} t{params})");
-            hypotheses.extend(
-                step.facts()
-                    .iter()
-                    .zip(1..)
-                    .map(|(fact, field)| Hypothesis::new(fact, format!("η.{field}"))),
-            );
+            hypotheses.extend(Hypothesis::of_step(step, |field| format!("η.{field}")));
         }
         let (signature, conclusion) = (&self.system.signature, obligation.conclusion.clone());
         let unfoldings = (!obligation.is_open).then_some(Theory::UNFOLDINGS);
@@ -204,7 +199,13 @@ impl Statement<'_> {
         let proof = |action| use_of(proofs, action, &Subject::Requirement(goal, position));
         let (binders, proof) = match requirement.form {
             Form::Start => return format!("@fun _{} => {}", self.params(None), proof(None)),
-            Form::State => ("s ρ".into(), conjunct(argument, &requirement.formula)),
+            Form::State => match audit::conjuncts(&requirement.formula) {
+                [whole] => ("s ρ".into(), conjunct(argument, whole)),
+                parts => (
+                    "s ρ".into(),
+                    format!("⟨{}⟩", parts.iter().map(|part| conjunct(argument, part)).format(", ")),
+                ),
+            },
             Form::Call(action) => {
                 (format!("s{} ρ", self.params(Some(action))), proof(Some(action)))
             }

@@ -92,7 +92,9 @@ impl Statement<'_> {
         for (ty, value) in states.iter().map(|state| (&model.state, state)).chain(arguments) {
             value.walk(ty, &mut |ty, part| match (ty, part) {
                 (_, Value::Int(n)) => integers.extend([*n]),
-                (Ty::Map(key, _), Value::Map(entries)) if key.has_integers() => {
+                (Ty::Map(key, _), Value::Map(entries))
+                    if key.has_integers() && !key.is_number() =>
+                {
                     integers
                         .extend(entries.keys().flat_map(|key| key.as_data().1).map(Value::as_int));
                 }
@@ -247,6 +249,18 @@ impl Run<'_> {
         }
         for symbol in formula.symbols().unique().filter(|symbol| symbol.meaning.is_none()) {
             let (vars, entry) = symbol.generic();
+            if symbol.result != Type::Bool
+                && symbol.params.contains(&Type::Int)
+                && !self.statement.system.model.is_imported()
+            {
+                let definition = self.sparse(&symbol);
+                let proof = format!(
+                    "(show {} by intros; simp only [{}]; grind)",
+                    self.printer.line(&definition),
+                    self.printer.line(&symbol.apply([]))
+                );
+                hypotheses.push(Hypothesis::new(&definition, proof));
+            }
             if symbol.result == Type::Bool {
                 let table = Term::any(self.rows(&symbol, &vars).into_iter().map(|(at, _)| at));
                 let definition = Term::forall(&vars, &Term::raw(Op::Iff, vec![entry, table]));
@@ -277,6 +291,16 @@ impl Run<'_> {
             ));
         }
         hypotheses
+    }
+
+    /// That a table is zero wherever it has no row.
+    fn sparse(&self, symbol: &Symbol) -> Term {
+        let (vars, entry) = symbol.generic();
+        let rows = self.rows(symbol, &vars).into_iter().map(|(at, _)| at);
+        Term::forall(
+            &vars,
+            &Term::any(rows.chain([entry.equals(&self.constant(symbol.result, 0))])),
+        )
     }
 
     /// The value of each call of a spec that the formula can make.

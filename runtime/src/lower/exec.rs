@@ -9,8 +9,8 @@ use quorate_dsl::ir::{
 use rustc_hash::FxHashMap;
 
 use super::symbolic::{Key, Symbolic};
-use super::{Definition, Layout};
-use crate::logic::{Signature, Symbol, Term, Type, Var, throughout};
+use super::{Definition, Layout, lengths};
+use crate::logic::{Op, Signature, Symbol, Term, Type, Var, throughout};
 
 /// A value that is larger gets a name, so that a run of branches cannot double it each time.
 const NAMING_SIZE: u32 = 100;
@@ -40,6 +40,8 @@ pub struct Executor<'a> {
     /// With the time of each declaration.
     pub(super) locals: FxHashMap<usize, (Symbolic, usize)>,
     path: Vec<Condition>,
+    /// What every step has required by now.
+    required: Vec<Term>,
     clock: usize,
     pub events: Vec<Event>,
     /// Whether large values may be named here: in a step, and outside any binder.
@@ -66,6 +68,7 @@ impl<'a> Executor<'a> {
             signature,
             locals: locals.into_iter().map(|(id, value)| (id, (value, 0))).collect(),
             path: Vec::new(),
+            required: Vec::new(),
             clock: 0,
             events: Vec::new(),
             may_name: false,
@@ -89,7 +92,17 @@ impl<'a> Executor<'a> {
         if self.oversized.is_some() || self.path.iter().any(|condition| condition.holds.is(false)) {
             return Symbolic::Junk;
         }
-        let value = self.scalar(expr);
+        let value = match (self.scalar(expr), &*expr.kind) {
+            (Symbolic::Scalar(test), Kind::Compare(_, a, b))
+                if lengths::is_length(a) || lengths::is_length(b) =>
+            {
+                Symbolic::Scalar(lengths::settled(test, &self.known()))
+            }
+            (Symbolic::Scalar(length), _) if lengths::is_length(expr) => {
+                Symbolic::Scalar(lengths::narrowed(&length, &self.known()))
+            }
+            (value, _) => value,
+        };
         if matches!(&value, Symbolic::Scalar(term) if term.size > MAX_SIZE) {
             self.oversized = Some(expr.span);
         }
@@ -194,6 +207,7 @@ impl<'a> Executor<'a> {
                 let (a, b) = (self.run(a), self.run(b));
                 a.map_rows(|key, had| Symbolic::Scalar(had.truth().or(&b.lookup(key).truth())))
             }
+            Kind::Prefix(seq, length) => self.run(seq).with_field(0, 0, self.run(length)),
             Kind::Collect(binder, body) => self.collect(binder, body, expr),
             Kind::Tabulate(local, body) => {
                 Symbolic::table(signature.keys(&local.ty, &local.name, None), |key| {
@@ -270,7 +284,14 @@ impl<'a> Executor<'a> {
     }
 
     fn assume(&mut self, condition: &Term) {
-        self.events.push(Event::Assume(self.since(0).implies(condition)));
+        let fact = self.since(0).implies(condition);
+        self.required.extend_from_slice(fact.operands(&Op::And));
+        self.events.push(Event::Assume(fact));
+    }
+
+    /// Facts that hold wherever the present code runs.
+    fn known(&self) -> Vec<Term> {
+        [&self.required, self.since(0).operands(&Op::And)].concat()
     }
 
     fn enter(&mut self, holds: Term, scope: Option<(Label, Vec<(Term, Symbolic)>)>) {

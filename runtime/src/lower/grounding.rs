@@ -60,7 +60,7 @@ impl<'a> Grounding<'a> {
         } else if let Some(set) =
             system.symbols().find(is_function).filter(|_| !system.model.is_imported())
         {
-            return Err(format!("`{}` is a set with integers in it", set.name));
+            return Err(format!("`{}` is a sequence, or a set with integers in it", set.name));
         } else if let Some(table) = system.symbols().find(|symbol| entries(symbol) > MAX_ENTRIES) {
             return Err(format!("`{}` has over {MAX_ENTRIES} entries", table.name));
         }

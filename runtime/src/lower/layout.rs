@@ -18,6 +18,9 @@ pub struct Layout {
     pub(super) value: Symbolic,
 }
 
+/// A longer sequence is read as if it ended here, so a run with it does not replay.
+const MAX_LENGTH: i128 = 1 << 12;
+
 impl Layout {
     pub fn new(signature: &Signature, ty: &Ty, name: &str) -> Self {
         let mut builder = Builder { signature, leaves: Vec::new() };
@@ -44,27 +47,25 @@ impl Layout {
         })
     }
 
-    /// For each symbol: it at any keys, and when that is part of the value and not of another variant.
+    /// For each symbol: it at any keys, and when that is part of the value, and not of another variant or past an end.
     pub fn entries(&self) -> Vec<(Term, Term)> {
-        fn visit(value: &Symbolic, is_present: &Term, found: &mut Vec<(Term, Term)>) {
-            match value {
-                Symbolic::Junk => {}
-                Symbolic::Scalar(entry) => found.push((entry.clone(), is_present.clone())),
-                Symbolic::Table(rows) => {
-                    rows.iter().for_each(|row| visit(&row.value, is_present, found))
-                }
-                Symbolic::Data(tag, variants) => {
-                    found.extend(tag.iter().map(|tag| (tag.clone(), is_present.clone())));
-                    for (variant, fields) in variants.iter().enumerate() {
-                        fields.iter().for_each(|field| {
-                            visit(field, &is_present.and(&value.is(variant)), found)
-                        });
-                    }
-                }
-            }
-        }
         let mut found = Vec::new();
-        visit(&self.value, &Term::bool(true), &mut found);
+        visit(&self.ty, &self.value, &Term::bool(true), &mut |_, part, is_present| {
+            if let Symbolic::Scalar(entry) | Symbolic::Data(Some(entry), _) = part {
+                found.push((entry.clone(), is_present.clone()));
+            }
+        });
+        found
+    }
+
+    /// The symbols that are the lengths of sequences.
+    pub fn lengths(&self) -> Vec<Symbol> {
+        let mut found = Vec::new();
+        visit(&self.ty, &self.value, &Term::bool(true), &mut |ty, part, _| {
+            if let Some(Symbolic::Scalar(length)) = ty.sequenced().map(|_| part.field(0, 0)) {
+                found.extend(length.symbols());
+            }
+        });
         found
     }
 
@@ -75,6 +76,38 @@ impl Layout {
     /// Sets the symbols, which must be zero so far, to stand for `value`.
     pub fn write(&self, instance: &Instance, value: &Value, structure: &mut Structure) {
         Writer { instance, structure, env: Vec::new() }.value(&self.ty, &self.value, value);
+    }
+}
+
+/// Visits each part of a value, with when it is there.
+fn visit(
+    ty: &Ty,
+    value: &Symbolic,
+    is_present: &Term,
+    found: &mut dyn FnMut(&Ty, &Symbolic, &Term),
+) {
+    found(ty, value, is_present);
+    match (ty, value) {
+        (_, Symbolic::Data(_, parts))
+            if let (Some(item), [length, Symbolic::Table(rows)]) =
+                (ty.sequenced(), &parts[0][..]) =>
+        {
+            found(&ty.fields()[0].ty, length, is_present);
+            rows.iter().for_each(|row| {
+                visit(item, &row.value, &is_present.and(&value.has_index(&row.key.shape)), found)
+            });
+        }
+        (Ty::Data(data), Symbolic::Data(_, variants)) => {
+            for (variant, fields) in variants.iter().enumerate() {
+                for (field, part) in data.variants[variant].fields.iter().zip(fields) {
+                    visit(&field.ty, part, &is_present.and(&value.is(variant)), found);
+                }
+            }
+        }
+        (_, Symbolic::Table(rows)) if let Some((_, entry)) = columns(ty) => {
+            rows.iter().for_each(|row| visit(&entry, &row.value, is_present, found));
+        }
+        _ => {}
     }
 }
 
@@ -236,6 +269,12 @@ impl Reader<'_> {
                 )),
                 (_, n) => Value::Bool(n != 0),
             },
+            _ if let Some(item) = ty.sequenced() => {
+                let length =
+                    self.value(&ty.fields()[0].ty, &symbolic.field(0, 0)).as_int().min(MAX_LENGTH);
+                let at = |index| symbolic.field(0, 1).lookup(&Symbolic::Scalar(Term::int(index)));
+                Value::seq((0..length).map(|index| self.value(item, &at(index))))
+            }
             (Ty::Data(data), Symbolic::Data(tag, fields)) => {
                 let variant =
                     tag.as_ref().map_or(0, |tag| self.structure.eval(tag, &mut self.env) as usize);

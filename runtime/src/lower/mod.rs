@@ -9,6 +9,7 @@ mod exec;
 mod fragment;
 mod grounding;
 mod layout;
+mod lengths;
 mod loops;
 mod specs;
 mod successors;

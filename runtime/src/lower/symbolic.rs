@@ -72,6 +72,16 @@ impl Symbolic {
         }
     }
 
+    /// For a sequence.
+    pub fn has_index(&self, index: &Self) -> Term {
+        match (self.field(0, 0), index) {
+            (Self::Scalar(length), Self::Scalar(index)) => {
+                Term::int(0).at_most(index).and(&index.below(&length))
+            }
+            _ => Term::bool(false),
+        }
+    }
+
     pub fn field(&self, variant: usize, index: usize) -> Self {
         let Self::Data(_, fields) = self else { return Self::Junk };
         fields[variant][index].clone()

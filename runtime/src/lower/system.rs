@@ -55,6 +55,7 @@ pub struct Step {
     pub kept: Vec<Term>,
 }
 
+#[derive(Clone)]
 pub struct Definition {
     pub symbol: Symbol,
     pub vars: Vec<Var>,
@@ -95,6 +96,11 @@ impl Goal {
 }
 
 impl Definition {
+    /// Whether its formula is still one quantifier over all its variables.
+    pub fn is_whole(&self, formula: &Term) -> bool {
+        matches!(&formula.op, Op::Quantifier(_, vars) if *vars == self.vars)
+    }
+
     pub fn formula(&self) -> Term {
         Term::forall(
             &self.vars,

@@ -109,6 +109,10 @@ impl Signature {
                     Symbolic::Scalar(Term::bool(false))
                 })
             }
+            // The items of an empty sequence.
+            (Ty::Map(key, _), _) if value.as_map().is_empty() => {
+                Symbolic::table(self.keys(key, "", None), |_| Symbolic::Junk)
+            }
             (Ty::Never, _) => Symbolic::Junk,
             _ => unreachable!("a constant names no element"),
         }
@@ -182,6 +186,17 @@ impl Signature {
             facts.iter().map(|fact| Term::forall(vars, &condition.implies(fact))).collect_vec()
         };
         match (ty, value) {
+            _ if let Some(item) = ty.sequenced() => {
+                let (length, items) = (value.field(0, 0), value.field(0, 1));
+                let of_items = items.keys().into_iter().flat_map(|key| {
+                    under(
+                        &key.vars,
+                        value.has_index(&key.shape),
+                        self.of_leaves(item, &items.lookup(&key.shape), facts),
+                    )
+                });
+                facts(&ty.fields()[0].ty, &length).into_iter().chain(of_items).collect()
+            }
             (Ty::Data(data), _) => (data.variants.iter().enumerate())
                 .flat_map(|(v, variant)| {
                     variant.fields.iter().enumerate().map(move |(i, f)| (v, i, f))

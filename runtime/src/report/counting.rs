@@ -68,7 +68,7 @@ impl Account {
             scope: parameters,
             details,
             steps: Some(steps),
-            run: Some(trace.run(model)),
+            run: Some(Run { cycle: lasso.cycle(), ..trace.run(model) }),
             ..self
         }
     }

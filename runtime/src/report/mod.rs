@@ -7,16 +7,16 @@ mod explain;
 mod replay;
 mod rounds;
 mod time;
-mod values;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Model, Property, Run};
 use quorate_dsl::options::{Options, Verdict};
 use quorate_dsl::registry::Protocol;
+use quorate_formats::text as values;
 use serde_json::json;
 
 pub use self::counting::{Account, story};
@@ -30,7 +30,7 @@ use crate::lean::Statement;
 use crate::lower::{NO_PANIC, System};
 use crate::observer::Observer;
 use crate::stored::Stored;
-use crate::tla::Tlc;
+use crate::tla::{Export, Tlc};
 use crate::trace::Trace;
 
 /// Where a model comes from.
@@ -117,6 +117,13 @@ pub struct Finding {
     voucher: String,
     /// Whether it is worth a mention when it is proved.
     notable: bool,
+}
+
+impl Finding {
+    /// The run that violates or reaches it, in the Informal Trace Format. Rounds have none.
+    pub fn itf(&self) -> Option<String> {
+        self.run.as_ref().map(|run| quorate_formats::itf::write(run, self.property))
+    }
 }
 
 impl Report {
@@ -245,7 +252,10 @@ impl Report {
     }
 
     /// TLC sees only a part of what a proof covers, so it can contradict only that.
-    pub(crate) fn add_export(&mut self, file: &Path, answer: Option<Tlc>) {
+    pub(crate) fn add_export(&mut self, Export { file, omitted, answer }: Export) {
+        self.caveats.extend(
+            (!omitted.is_empty()).then(|| format!("the TLA+ leaves out {}", omitted.join(", "))),
+        );
         self.notes.push(format!("the model is in {}", file.display()));
         let is_proved = |name: &str| {
             self.findings.iter().any(|own| own.property == name && own.verdict == Verdict::Proved)

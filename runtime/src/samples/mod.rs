@@ -21,7 +21,7 @@ use self::walk::Walker;
 use crate::budget::Budget;
 use crate::clause::{Atom, Draft, Formula, Lemma, Literal};
 use crate::engine::Walks;
-use crate::logic::{Structure, Type};
+use crate::logic::{Structure, Symbol, Type};
 use crate::lower::{Goal, System};
 use crate::trace::Trace;
 
@@ -42,6 +42,7 @@ pub struct Samples<'a> {
     walker: Walker<'a>,
     /// The evaluator walks too then, as no window holds them all.
     has_integers: bool,
+    lengths: Vec<Symbol>,
     rng: Rng,
     walks: usize,
     atoms: Vec<(Atom, Code)>,
@@ -66,6 +67,7 @@ impl<'a> Samples<'a> {
             budget,
             walker: Walker::new(system, goals),
             has_integers: system.has_numbers(),
+            lengths: system.state.lengths(),
             rng: Rng::with_seed(2),
             walks: 0,
             atoms: Vec::new(),
@@ -188,14 +190,16 @@ impl<'a> Samples<'a> {
             .find_map(|(index, goal)| Some((index, walks.violations.get(goal.name)?.clone())))
     }
 
-    /// An integer variable matters only at the integers that are in some set.
+    /// An integer variable matters only at the integers that are in some set, or index a sequence.
     fn with_own_integers(&self, mut state: Structure) -> Structure {
         let keyed = self.system.state.symbols().filter(|symbol| symbol.params.contains(&Type::Int));
         let entries = keyed.flat_map(|symbol| {
             state.entries(symbol).into_iter().flat_map(|(args, _)| symbol.params.iter().zip(args))
         });
-        let integers: BTreeSet<_> =
+        let mut integers: BTreeSet<_> =
             entries.filter(|(ty, _)| **ty == Type::Int).map(|(_, value)| value).collect();
+        let lengths = self.lengths.iter().flat_map(|symbol| state.entries(symbol));
+        integers.extend(lengths.flat_map(|(_, length)| 0..length.min(MAX_INTEGERS as i128 + 1)));
         state.integers = if integers.is_empty() { vec![0] } else { integers.into_iter().collect() };
         state
     }

@@ -72,7 +72,7 @@ impl Automaton<'_> {
         }
         let unordered = || {
             Stopped::Declined(
-                "the counts that the solver gave cannot be put in the order of a run".into(),
+                "counts of the rules allow a violation, but no run of up to 100,000 steps was found that has them".into(),
             )
         };
         search.best.map(|(_, run)| Found::Run(run, false)).ok_or_else(unordered)

@@ -73,7 +73,10 @@ impl<'a> Judge<'a> {
                 Err(why) => doubt = Some(format!("the search stopped because {why}")),
             }
         }
-        let is_least = doubt.is_none() && runs.iter().all(|(.., is_least)| *is_least);
+        // Smaller parameters may have a run round a longer cycle, which is not sought.
+        let is_sought =
+            self.automaton.restless().is_empty() || self.chains.iter().all(Chain::is_finite);
+        let is_least = is_sought && doubt.is_none() && runs.iter().all(|(.., is_least)| *is_least);
         let system = self.automaton.system;
         let last = |trace: &Trace| {
             trace

@@ -52,6 +52,8 @@ struct Module {
     configuration: String,
     /// The name in TLA+ of each part of a property, with the property's.
     properties: Vec<(String, &'static str)>,
+    /// The properties that TLA+ would give another meaning.
+    omitted: Vec<&'static str>,
 }
 
 impl Module {
@@ -76,13 +78,20 @@ impl Module {
     }
 }
 
-/// Writes the module and its configuration to the folder, and gives the module's path, and TLC's answer if it is at hand.
+pub struct Export {
+    pub file: PathBuf,
+    pub omitted: Vec<&'static str>,
+    /// If TLC is at hand.
+    pub answer: Option<Tlc>,
+}
+
+/// Writes the module and its configuration to the folder.
 pub fn export(
     model: &Model,
     name: &str,
     options: &Options,
     folder: &Path,
-) -> Result<(PathBuf, Option<Tlc>), Error> {
+) -> Result<Export, Error> {
     let mut module = Module::default();
     module.text += "EXTENDS Integers, TLC\n\nCONSTANT Bound\n";
     module.configuration =
@@ -106,7 +115,7 @@ pub fn export(
         run(&jar, &file, &module)
             .unwrap_or_else(|error| Tlc::Failed(format!("`java` could not be run ({error})")))
     });
-    Ok((file, answer))
+    Ok(Export { file, omitted: module.omitted, answer })
 }
 
 fn write_unless_edited(file: &Path, text: &str) -> Result<(), Error> {
@@ -130,7 +139,7 @@ fn run(jar: &Path, file: &Path, module: &Module) -> Result<Tlc, Error> {
         "tlc2.TLC",
         "-deadlock",
         "-workers",
-        "auto",
+        &crate::threads::cores().to_string(),
         "-metadir",
     ]);
     let Some(output) =
@@ -155,6 +164,9 @@ fn run(jar: &Path, file: &Path, module: &Module) -> Result<Tlc, Error> {
                 .iter()
                 .filter(|(name, _)| module.configuration.contains(&format!("PROPERTY {name}\n")));
             Tlc::Violated(temporal.map(|(_, property)| property).join("` or `"))
+        }
+        (None, Some(0)) => {
+            Tlc::Failed("no initial state is within the bound on integers: raise `bound`".into())
         }
         (None, Some(states)) if output.is_success && text.contains("No error has been found") => {
             Tlc::Passed(states)

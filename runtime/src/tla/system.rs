@@ -356,6 +356,7 @@ impl Writer<'_> {
                         &self.temporal(&tests, &temporal.formula),
                     );
                 } else {
+                    module.omitted.push(goal.name);
                     module.text += &format!(
                         "\n\\* {name} is left out, as it does not count the runs that stand still.\n"
                     );

@@ -5,19 +5,20 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use quorate_dsl::ir::{Arith, Quantifier};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::congruence::Closure;
-use super::instances::{Interpretation, Repair};
+use super::instances::{Interpretation, Repair, indices};
 use super::render::Refutation;
 use super::tree::Fm;
-use super::{Fact, Reason, Witness};
+use super::{Fact, Hypothesis, Reason, Witness};
 use crate::logic::{Op, Signature, Symbol, Term, Type};
+use crate::lower::Definition;
 use crate::solver::{Answer, Limits, Lit, Sat, Session, Z3};
 
 const MAX_ROUNDS: usize = 3000;
 const MAX_FACTS: usize = 20_000;
-const MAX_TERMS: usize = 400;
+const MAX_TERMS: usize = 600;
 const CONFLICTS: u64 = 200_000;
 
 pub struct Ground<'a> {
@@ -33,6 +34,10 @@ pub struct Ground<'a> {
     /// How many instantiations it took to reach each term and each atom.
     generations: FxHashMap<Term, usize>,
     witnesses: Vec<Witness>,
+    /// Terms for the types that had none.
+    spares: Vec<Term>,
+    /// By their formulas. Each is instantiated only where its symbol is applied.
+    definitions: IndexMap<Term, Definition>,
 }
 
 fn implication(premises: impl DoubleEndedIterator<Item = Term>, conclusion: Term) -> Term {
@@ -44,7 +49,7 @@ fn denial(atom: &Term) -> Term {
 }
 
 impl<'a> Ground<'a> {
-    pub fn new(signature: &'a Arc<Signature>, facts: Vec<Fact>, effort: u32) -> Self {
+    pub fn new(signature: &'a Arc<Signature>, facts: Vec<Hypothesis>, effort: u32) -> Self {
         let mut ground = Self {
             signature,
             effort,
@@ -55,8 +60,15 @@ impl<'a> Ground<'a> {
             terms: IndexSet::new(),
             generations: FxHashMap::default(),
             witnesses: Vec::new(),
+            spares: Vec::new(),
+            definitions: IndexMap::new(),
         };
-        for fact in facts {
+        for Hypothesis(fact, definition) in facts {
+            ground.definitions.extend(
+                definition
+                    .filter(|own| own.is_whole(&fact.formula))
+                    .map(|own| (fact.formula.clone(), own)),
+            );
             ground.add(fact, 0);
         }
         ground
@@ -80,11 +92,7 @@ impl<'a> Ground<'a> {
                     witnesses: self.witnesses,
                 });
             }
-            if !self.refine(&mut arithmetic)?
-                || self.facts.len() > MAX_FACTS
-                || (self.terms.len() > MAX_TERMS
-                    && self.atoms.iter().any(|atom| matches!(atom.op, Op::Quantifier(..))))
-            {
+            if !self.refine(&mut arithmetic)? || self.facts.len() > MAX_FACTS {
                 return None;
             }
         }
@@ -179,7 +187,17 @@ impl<'a> Ground<'a> {
         let (quantified, ground): (Vec<_>, Vec<_>) =
             literals.partition(|(atom, _)| matches!(atom.op, Op::Quantifier(..)));
 
-        let terms = self.terms.clone();
+        let terms = self.terms_of(quantified.iter().chain(&ground).map(|(atom, _)| atom));
+        if terms.len() > MAX_TERMS && !quantified.is_empty() {
+            return None;
+        }
+        let unfoldings = self.unfoldings(terms.iter().chain(ground.iter().map(|(atom, _)| atom)));
+        if unfoldings
+            .into_iter()
+            .fold(false, |added, (fact, generation)| self.add(fact, generation) | added)
+        {
+            return Some(true);
+        }
         let closure = Closure::new(
             &terms,
             ground.iter().filter(|(atom, holds)| *holds && atom.op == Op::Eq).map(|(atom, _)| atom),
@@ -202,23 +220,98 @@ impl<'a> Ground<'a> {
                 integers.insert(term.clone(), solver.value(term)?);
             }
         }
-        let interpretation =
-            Interpretation::new(&terms, &closure, &integers, &ground, &self.generations);
+        // Two indices that are equal only by chance would hide a term. The next model has to decide.
+        let twins = indices(&terms, &ground).into_iter().tuple_combinations();
+        let twins = twins
+            .filter(|(a, b)| integers[a] == integers[b] && closure.class(a) != closure.class(b));
+        let splits = twins
+            .map(|(a, b)| Term::raw(Op::Eq, vec![a, b]))
+            .map(|same| Term::raw(Op::Or, vec![denial(&same), same]));
+        if splits.collect_vec().into_iter().fold(false, |added, formula| {
+            self.add(Fact { formula, reason: Reason::Decidable }, 0) | added
+        }) {
+            return Some(true);
+        }
+        let mut interpretation = Interpretation::new(
+            &terms,
+            &closure,
+            &integers,
+            &ground,
+            &self.generations,
+            &self.definitions,
+        );
+        let orders = self.signature.carriers.iter().flat_map(|carrier| &carrier.order);
+        let cycles = orders
+            .filter_map(|order| interpretation.complete(order).err().map(|cycle| (order, cycle)));
+        let breaches = cycles
+            .flat_map(|(order, cycle)| self.against_cycle(order, &cycle))
+            .filter(|repair| self.is_new(repair))
+            .collect_vec();
+        if !breaches.is_empty() {
+            breaches.into_iter().for_each(|repair| self.apply(repair));
+            return Some(true);
+        }
         if let Some(ty) = quantified.iter().find_map(|(atom, _)| interpretation.empty_type(atom)) {
             let term = match ty {
                 Type::Int | Type::Real => Term::int(0).widened(ty),
                 _ => self.witness(vec![Symbol::new("", vec![], ty)], None).remove(0),
             };
-            self.register(term, 0);
+            self.register(term.clone(), 0);
+            self.spares.push(term);
             return Some(true);
         }
-        let repairs = quantified.iter().flat_map(|(atom, holds)| {
-            interpretation.repairs(atom, *holds, &|repair| self.is_new(repair))
-        });
+        let repairs =
+            quantified.iter().filter(|(atom, _)| !self.definitions.contains_key(atom)).flat_map(
+                |(atom, holds)| interpretation.repairs(atom, *holds, &|repair| self.is_new(repair)),
+            );
         let earliest = repairs.min_set_by_key(Repair::urgency);
         let progress = !earliest.is_empty();
         earliest.into_iter().for_each(|repair| self.apply(repair));
         Some(progress)
+    }
+
+    /// Only the terms of the atoms that the model rests on, oldest first.
+    fn terms_of<'t>(&self, atoms: impl Iterator<Item = &'t Term>) -> IndexSet<Term> {
+        let parts: FxHashSet<_> =
+            atoms.flat_map(Term::subterms).chain(self.spares.clone()).collect();
+        self.terms.iter().filter(|term| parts.contains(*term)).cloned().collect()
+    }
+
+    /// The definition at each application of a defined symbol, which is no newer than that.
+    fn unfoldings<'t>(&self, terms: impl Iterator<Item = &'t Term>) -> Vec<(Fact, usize)> {
+        let unfolding = |term: &Term| {
+            let (formula, _) = self
+                .definitions
+                .iter()
+                .find(|(_, own)| matches!(&term.op, Op::Apply(symbol) if *symbol == own.symbol))?;
+            Some((self.instance(formula, &term.args), self.generations[term]))
+        };
+        terms.filter_map(unfolding).collect()
+    }
+
+    /// The instances of the order's axioms that rule out the cycle.
+    fn against_cycle(&self, order: &Symbol, cycle: &[Term]) -> Vec<Repair> {
+        let first = &cycle[0];
+        let steps = cycle.iter().circular_tuple_windows();
+        let tuples = steps.flat_map(|(a, b)| [vec![a, b], vec![first, a, b]]).chain([vec![first]]);
+        // The three axioms differ in their numbers of variables.
+        let axioms = self
+            .signature
+            .axioms
+            .iter()
+            .map(|(_, axiom)| axiom)
+            .filter(|axiom| axiom.symbols().contains(order) && self.facts.contains_key(*axiom));
+        let fits = |(axiom, terms): &(&Term, Vec<&Term>)| matches!(&axiom.op, Op::Quantifier(_, vars) if vars.len() == terms.len());
+        let repair = |(axiom, terms): (&Term, Vec<&Term>)| {
+            let generation = terms.iter().map(|term| self.generations[*term]).max().unwrap_or(0);
+            Repair {
+                formula: axiom.clone(),
+                terms: Some(terms.into_iter().cloned().collect()),
+                generation,
+                delay: 0,
+            }
+        };
+        axioms.cartesian_product(tuples.collect_vec()).filter(fits).map(repair).collect()
     }
 
     fn witness(&mut self, constants: Vec<Symbol>, formula: Option<Term>) -> Vec<Term> {
@@ -253,7 +346,7 @@ impl<'a> Ground<'a> {
         Fact { formula, reason }
     }
 
-    fn apply(&mut self, Repair { formula, terms, generation }: Repair) {
+    fn apply(&mut self, Repair { formula, terms, generation, .. }: Repair) {
         let Op::Quantifier(quantifier, vars) = &formula.op else {
             unreachable!("only quantifiers are repaired")
         };

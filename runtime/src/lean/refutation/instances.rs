@@ -5,7 +5,9 @@ use quorate_dsl::ir::Quantifier;
 use rustc_hash::FxHashMap;
 
 use super::congruence::Closure;
+use super::order::{self, Graph};
 use crate::logic::{Op, Symbol, Term, Tuple, Type, Var, calculate, compare};
+use crate::lower::Definition;
 
 const INSTANCES_PER_ROUND: usize = 6;
 
@@ -15,18 +17,22 @@ pub struct Repair {
     /// The instance to add. Without one, it needs a witness.
     pub terms: Option<Vec<Term>>,
     pub generation: usize,
+    /// How many generations it waits. An instance that is only not known to be true brings new terms.
+    pub delay: usize,
 }
 
 impl Repair {
     /// Old terms go before new ones, so that no chain of new terms can starve the rest.
     pub fn urgency(&self) -> (usize, bool) {
-        (self.generation, self.terms.is_none())
+        (self.generation + self.delay, self.terms.is_none())
     }
 }
 
 pub struct Interpretation<'a> {
     generations: &'a FxHashMap<Term, usize>,
-    /// For each type, its values with the oldest term of each.
+    definitions: &'a IndexMap<Term, Definition>,
+    indices: IndexSet<Term>,
+    /// For each type, its values with a term for each: an index, or else the oldest.
     domains: FxHashMap<Type, IndexMap<i128, Term>>,
     values: FxHashMap<Term, i128>,
     /// A relation is false, and a function unknown, where it has no entry.
@@ -35,6 +41,15 @@ pub struct Interpretation<'a> {
 
 type Env = Vec<(Var, i128)>;
 
+/// The integers that are arguments of a function or a relation.
+pub fn indices(terms: &IndexSet<Term>, literals: &[(Term, bool)]) -> IndexSet<Term> {
+    let applications = terms
+        .iter()
+        .chain(literals.iter().map(|(atom, _)| atom))
+        .filter(|own| matches!(own.op, Op::Apply(_)) && own.spec().is_none());
+    applications.flat_map(|own| &own.args).filter(|arg| arg.ty == Type::Int).cloned().collect()
+}
+
 impl<'a> Interpretation<'a> {
     pub fn new(
         terms: &IndexSet<Term>,
@@ -42,12 +57,14 @@ impl<'a> Interpretation<'a> {
         integers: &FxHashMap<Term, i128>,
         literals: &[(Term, bool)],
         generations: &'a FxHashMap<Term, usize>,
+        definitions: &'a IndexMap<Term, Definition>,
     ) -> Self {
         let value = |term: &Term| {
             integers.get(term).copied().unwrap_or_else(|| closure.class(term) as i128)
         };
         let mut domains: FxHashMap<_, IndexMap<_, _>> = FxHashMap::default();
-        for term in terms {
+        let indices = indices(terms, literals);
+        for term in indices.iter().chain(terms) {
             domains.entry(term.ty).or_default().entry(value(term)).or_insert(term.clone());
         }
         let atoms = literals.iter().map(|(atom, holds)| (atom, i128::from(*holds)));
@@ -59,10 +76,39 @@ impl<'a> Interpretation<'a> {
         );
         Self {
             generations,
+            definitions,
+            indices,
             domains,
             entries: entries.collect(),
             values: terms.iter().map(|t| (t.clone(), value(t))).collect(),
         }
+    }
+
+    /// Makes the order total. The error is a cycle of elements, each of which is not above the next.
+    pub fn complete(&mut self, order: &Symbol) -> Result<(), Vec<Term>> {
+        let Some(domain) = self.domains.get(&order.params[0]) else { return Ok(()) };
+        let greater = |&a: &i128| {
+            let entry = |x, y| self.entries.get(&(order.clone(), Tuple::from_slice(&[x, y])));
+            (
+                a,
+                domain
+                    .keys()
+                    .copied()
+                    .filter(|&b| entry(a, b) == Some(&1) || (a != b && entry(b, a) == Some(&0)))
+                    .collect(),
+            )
+        };
+        let graph: Graph = domain.keys().map(greater).collect();
+        let sorted = order::descending(&graph)
+            .map_err(|cycle| Vec::from_iter(cycle.iter().map(|value| domain[value].clone())))?;
+        for (position, &high) in sorted.iter().enumerate() {
+            self.entries.extend(
+                sorted[position + 1..]
+                    .iter()
+                    .map(|&low| ((order.clone(), Tuple::from_slice(&[low, high])), 1)),
+            );
+        }
+        Ok(())
     }
 
     /// A type that the formula quantifies over and that has no term yet.
@@ -82,22 +128,35 @@ impl<'a> Interpretation<'a> {
         };
         let generation = self.generations[formula];
         if (*quantifier == Quantifier::Forall) != holds {
-            let repair = Repair { formula: formula.clone(), terms: None, generation };
+            let repair = Repair { formula: formula.clone(), terms: None, generation, delay: 0 };
             let is_met = self.eval(formula, &mut Env::new()) == Some(holds.into());
             return Vec::from_iter((!is_met && is_new(&repair)).then_some(repair));
         }
-        let mut repairs = Vec::new();
-        self.doubts(vars, &formula.args[0], holds, &mut Env::new(), &mut |env| {
+        let (body, mut repairs) = (&formula.args[0], Vec::new());
+        let is_trigger = |term: &Term| {
+            matches!(term.op, Op::Apply(_)) && term.ty != Type::Bool && !term.free.is_empty()
+        };
+        let triggers: Vec<_> = body.subterms().into_iter().filter(is_trigger).collect();
+        self.doubts(vars, body, holds, &mut Env::new(), &mut |env| {
             let terms: Vec<_> =
                 env.iter().map(|(var, value)| self.domains[&var.ty][value].clone()).collect();
             let generation =
                 terms.iter().map(|term| self.generations[term]).fold(generation, usize::max);
-            let repair = Repair { formula: formula.clone(), terms: Some(terms), generation };
+            let mut is_matched = |var: &Var| {
+                triggers.iter().any(|own| own.free.contains(var) && self.eval(own, env).is_some())
+            };
+            let delay = if vars.iter().all(&mut is_matched) { 1 } else { 3 };
+            let delay = if self.eval(body, env).is_some() { 0 } else { delay };
+            let is_stray = |term: &Term| {
+                term.ty == Type::Int && !self.indices.is_empty() && !self.indices.contains(term)
+            };
+            let delay = delay + if terms.iter().any(is_stray) { 2 } else { 0 };
+            let repair = Repair { formula: formula.clone(), terms: Some(terms), generation, delay };
             if repairs.len() < INSTANCES_PER_ROUND
-                || generation < repairs.last().map_or(0, |last: &Repair| last.generation)
+                || Some(repair.urgency()) < repairs.last().map(Repair::urgency)
             {
                 repairs.extend(is_new(&repair).then_some(repair));
-                repairs.sort_by_key(|repair| repair.generation);
+                repairs.sort_by_key(Repair::urgency);
                 repairs.truncate(INSTANCES_PER_ROUND);
             }
             true
@@ -150,11 +209,14 @@ impl<'a> Interpretation<'a> {
             Op::Int(_) | Op::Real(_) => term.as_value(),
             Op::ToReal => Term::int(arg(0)?).widened(Type::Real).as_value(),
             Op::Apply(symbol) => {
-                let args = (0..term.args.len()).map(arg).collect::<Option<_>>()?;
-                self.entries
-                    .get(&(symbol.clone(), args))
-                    .copied()
-                    .or((term.ty == Type::Bool).then_some(0))
+                let key = (symbol.clone(), (0..term.args.len()).map(arg).collect::<Option<_>>()?);
+                self.entries.get(&key).copied().or_else(|| {
+                    match self.definitions.values().find(|own| own.symbol == *symbol) {
+                        Some(own) => self
+                            .eval(&own.value, &mut own.vars.iter().cloned().zip(key.1).collect()),
+                        None => (term.ty == Type::Bool).then_some(0),
+                    }
+                })
             }
             Op::Not => Some(1 - arg(0)?),
             Op::And | Op::Or | Op::Implies => {

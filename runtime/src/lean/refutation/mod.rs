@@ -7,6 +7,7 @@
 mod congruence;
 mod ground;
 mod instances;
+mod order;
 mod render;
 mod tree;
 
@@ -14,19 +15,30 @@ use std::sync::Arc;
 
 use super::ATTEMPT;
 use super::printer::Printer;
-use crate::logic::{Op, Signature, Symbol, Term};
+use crate::logic::{Op, Signature, Symbol, Term, Type};
+use crate::lower::{Definition, Step};
 use crate::solver;
 
 #[derive(Clone)]
-pub struct Hypothesis(Fact);
+pub struct Hypothesis(Fact, Option<Definition>);
 
 impl Hypothesis {
     pub fn new(formula: &Term, proof: String) -> Self {
-        Self(Fact { formula: formula.clone(), reason: Reason::Given(proof) })
+        Self(Fact { formula: formula.clone(), reason: Reason::Given(proof) }, None)
+    }
+
+    /// The guards and updates of a step, with a proof for the field of each number.
+    pub fn of_step(step: &Step, proof: impl Fn(usize) -> String) -> impl Iterator<Item = Self> {
+        let definitions =
+            step.guards.iter().map(|_| None).chain(step.updates.iter().cloned().map(Some));
+        let facts = step.facts().into_iter().zip(definitions).zip(1..);
+        facts.map(move |((fact, definition), field)| {
+            Self(Self::new(&fact, proof(field)).0, definition)
+        })
     }
 
     pub fn by_tactic(formula: &Term, tactic: &'static str) -> Self {
-        Self(Fact { formula: formula.clone(), reason: Reason::Arithmetic(tactic) })
+        Self(Fact { formula: formula.clone(), reason: Reason::Arithmetic(tactic) }, None)
     }
 
     pub fn formula(&self) -> &Term {
@@ -77,6 +89,44 @@ struct Witness {
     formula: Option<Term>,
 }
 
+/// Some of the hypotheses, and formulas without quantifiers that have a model if those do, and that are found to have none.
+/// They are instances and witnesses, with a new flag for each quantified part.
+pub fn instances(
+    signature: &Arc<Signature>,
+    hypotheses: Vec<Hypothesis>,
+    effort: u32,
+) -> Option<(Vec<Term>, Vec<Term>)> {
+    let refutation =
+        solver::isolated(|| ground::Ground::new(signature, hypotheses, effort).refute())?;
+    let needed = refutation.needed.iter().map(|&position| &refutation.facts[position]);
+    let origin = |fact| {
+        let source = |fact: &&Fact| {
+            if let Reason::Applied(source, _) = fact.reason {
+                refutation.facts.get(source)
+            } else {
+                None
+            }
+        };
+        std::iter::successors(Some(fact), source)
+            .find(|fact| matches!(fact.reason, Reason::Given(_)))
+    };
+    let used = needed.clone().filter_map(origin).map(|fact| fact.formula.clone()).collect();
+    let is_of_theory = |fact: &&Fact| {
+        matches!(
+            fact.reason,
+            Reason::Equality(..) | Reason::Cases(_) | Reason::Decidable | Reason::Arithmetic(_)
+        )
+    };
+    let kept: Vec<_> =
+        needed.filter(|fact| !is_of_theory(fact)).map(|fact| &fact.formula).collect();
+    let quantified = kept
+        .iter()
+        .flat_map(|formula| formula.subterms())
+        .filter(|part| matches!(part.op, Op::Quantifier(..)));
+    let flags = quantified.map(|part| (part, Term::unknown(Type::Bool))).collect();
+    Some((used, kept.iter().map(|formula| formula.overwrite(&flags)).collect()))
+}
+
 /// The tactics that prove the conclusion, if a refutation is found.
 pub fn tactics(
     signature: &Arc<Signature>,
@@ -89,9 +139,8 @@ pub fn tactics(
         formula: Term::raw(Op::Not, vec![conclusion.clone()]),
         reason: Reason::Given("ν".into()),
     };
-    let facts: Vec<_> =
-        hypotheses.iter().map(|hypothesis| hypothesis.0.clone()).chain([denial]).collect();
-    let has_numbers = facts.iter().any(|fact| fact.formula.mentions(|term| term.ty.is_number()));
+    let facts = [hypotheses, &[Hypothesis(denial, None)]].concat();
+    let has_numbers = facts.iter().any(|fact| fact.formula().mentions(|term| term.ty.is_number()));
     let search = || ground::Ground::new(signature, facts, effort).refute();
     let refutation = if has_numbers { solver::isolated(search) } else { search() }?;
     Some(format!(

@@ -16,6 +16,7 @@ pub enum Style {
 pub fn show(ty: &Ty, value: &Value, style: Style) -> String {
     let collection = |name: &str, parts: Vec<String>| match (style, name) {
         (Style::Rust, _) => format!("{name}::from([{}])", parts.join(", ")),
+        (Style::Plain, "Seq") => format!("[{}]", parts.join(", ")),
         (Style::Plain, "Ring") => format!("[{}]", parts.join(" → ")),
         (Style::Plain, _) => format!("{{{}}}", parts.join(", ")),
     };
@@ -31,6 +32,9 @@ pub fn show(ty: &Ty, value: &Value, style: Style) -> String {
             "Ring",
             all(&Ty::Sort(*sort), value.as_ring().iter().copied().map(Value::Element).collect()),
         ),
+        _ if let Some(item) = ty.sequenced() => {
+            collection("Seq", all(item, value.items().cloned().collect()))
+        }
         (Ty::Set(element), _) => collection("Set", all(element, value.members())),
         (Ty::Map(key, entry), _) => {
             let is_counts = ty.counted().is_some();
@@ -146,6 +150,9 @@ pub fn changes(ty: &Ty, old: Option<&Value>, new: &Value) -> String {
 fn describe(path: &str, ty: &Ty, old: Option<&Value>, new: &Value, lines: &mut Vec<String>) {
     match (ty, old) {
         _ if old == Some(new) => {}
+        _ if ty.sequenced().is_some() => {
+            lines.push(format!("{path} = {}", show(ty, new, Style::Plain)))
+        }
         (Ty::Data(data), _)
             if data.kind == DataKind::Struct && (old.is_some() || path.is_empty()) =>
         {

@@ -1,70 +1,17 @@
-//! A new user's first hour: a crate outside the checkout, one dependency line, no variables.
+//! A new user's first hour: one dependency line, and no variables.
 
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::SystemTime;
-use std::{env, fs};
 
-const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
-const LOCK_SERVER: &str = include_str!("../protocols/src/lock_server.rs");
-const RING: &str = include_str!("../protocols/src/ring.rs");
+use crate::{LOCK_SERVER, User};
 
-struct User(tempfile::TempDir);
-
-impl User {
-    fn write(&self, file: &str, text: &str) {
-        let path = self.0.path().join(file);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-
-    fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.0.path().join(file)).unwrap()
-    }
-
-    fn depend(&self, options: &str) {
-        let package = "[package]\nname = \"user\"\nedition = \"2024\"";
-        self.write(
-            "Cargo.toml",
-            &format!("{package}\n[dependencies]\nquorate = {{ path = {CHECKOUT:?}{options} }}\n"),
-        );
-    }
-
-    /// Runs `cargo test`, and checks how it ends and what it says.
-    #[track_caller]
-    fn test(
-        &self,
-        filter: &str,
-        variables: &[(&str, &str)],
-        passes: bool,
-        phrases: &[&str],
-    ) -> String {
-        let mut cargo = Command::new(env!("CARGO"));
-        let is_ours = |name: &str| {
-            ["QUORATE_", "INSTA_", "LD_LIBRARY_PATH"].iter().any(|ours| name.starts_with(ours))
-        };
-        for (name, _) in env::vars().filter(|(name, _)| is_ours(name) || name == "CI") {
-            cargo.env_remove(name);
-        }
-        cargo
-            .args(["test", "--lib", filter, "--target-dir"])
-            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("user"));
-        let output = cargo.envs(variables.iter().copied()).current_dir(&self.0).output().unwrap();
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert_eq!(output.status.success(), passes, "{said}");
-        phrases
-            .iter()
-            .for_each(|phrase| assert!(said.contains(phrase), "`{phrase}` is not in:\n{said}"));
-        said
-    }
-}
+const RING: &str = include_str!("../../protocols/src/ring.rs");
 
 #[test]
 fn a_fresh_crate_proves_breaks_and_replays() {
-    let user = User(tempfile::tempdir().unwrap());
-    user.depend("");
-    user.write("Cargo.lock", include_str!("../Cargo.lock"));
+    let user = User::new("user");
     user.write("src/lib.rs", "pub mod lock;\npub mod election;\n");
     user.write("src/lock.rs", LOCK_SERVER);
     user.write("src/election.rs", RING);
@@ -126,7 +73,7 @@ fn a_fresh_crate_proves_breaks_and_replays() {
 
     a_second_run_does_nothing(&user);
 
-    user.depend(", default-features = false");
+    user.depend("user", ", default-features = false");
     user.test("ring", &[], false, &["runtime is not linked", "[dev-dependencies]"]);
 }
 
@@ -143,7 +90,7 @@ fn files(folder: &Path) -> Vec<(PathBuf, SystemTime)> {
 /// With a spec, a tactic, a stub and a proof of the user's, it starts no Lean and writes no file.
 fn a_second_run_does_nothing(user: &User) {
     const PROOF: &str = include_str!(
-        "../protocols/proofs/Proofs/quorate_protocols__shared_divisor/tick_divides_in_hear.lean"
+        "../../protocols/proofs/Proofs/quorate_protocols__shared_divisor/tick_divides_in_hear.lean"
     );
     let lemmas = "#[spec(decreases = n)] pub fn count(n: Nat) -> Nat { if n == 0 { 0 } else { count(n - 1) + 1 } }
         #[lemma(effort = 1)] fn by_a_tactic(a: Int) -> bool { a + a == 2 * a }
@@ -151,7 +98,7 @@ fn a_second_run_does_nothing(user: &User) {
     let library = user.read("src/lib.rs");
     user.write(
         "src/lib.rs",
-        &format!("{}{lemmas}", include_str!("../protocols/src/shared_divisor.rs")),
+        &format!("{}{lemmas}", include_str!("../../protocols/src/shared_divisor.rs")),
     );
     user.write(
         "proofs/Proofs/user__shared_divisor/tick_divides_in_hear.lean",
