@@ -64,7 +64,7 @@ impl<const FORGETS_VOTE: bool> Driver for Real<FORGETS_VOTE> {
             Action::TimeOut { n, .. } => self.cluster.act(id(n), |node| node.campaign()),
             Action::Vote { n, request: Message::RequestVote { candidate, term, .. } } => {
                 self.deliver(MessageType::MsgRequestVote, n, |packet| {
-                    packet.from == id(candidate) && packet.term == term.index().into()
+                    packet.from == id(candidate) && packet.term == u64::from(term.index())
                 });
             }
             Action::Lead { n } => {
@@ -94,7 +94,7 @@ impl<const FORGETS_VOTE: bool> Driver for Real<FORGETS_VOTE> {
             }
             Action::Append { n, request: Message::Append { term, index, .. } } => {
                 let is_it = |packet: &&Packet| {
-                    packet.term == term.index().into() && Nat::from(packet.index) == index
+                    packet.term == u64::from(term.index()) && Nat::from(packet.index) == index
                 };
                 let packet = self.appends.iter().find(is_it).unwrap().clone();
                 // A restarted leader can get its own message in the model, and has that entry.

@@ -6,14 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::{Evidence, Search, Transitions};
 use crate::budget::Budget;
-use crate::logic::{Carrier, Structure, Symbol, Term};
+use crate::logic::{Structure, Symbol, Term};
 use crate::lower::{Form, Goal, Step, System};
 use crate::solver::{Answer, Oracle, Stopped};
 use crate::trace::{Call, Trace};
 
 /// The longest run that is sought in order to shorten one that a random walk found.
 const MAX_SHORTENING_DEPTH: u32 = 30;
-const DEEP_LENGTHS: [u32; 3] = [8, 16, 24];
 pub const SHORTENING_FUEL: u32 = 1500;
 
 struct Unrolling<'a> {
@@ -114,10 +113,7 @@ impl<'a> Unrolling<'a> {
                     .cartesian_product(own.collect_vec())
                     .map(|(c, s)| c[&s].clone());
                 let symbols = self.system.init.params().into_iter().chain(copies).collect_vec();
-                let structure = match self.oracle.approximates() {
-                    true => self.oracle.model(&symbols)?,
-                    false => self.oracle.smallest(&query, &symbols)?,
-                };
+                let structure = self.oracle.smallest(&query, &symbols)?;
                 return Ok(Some(self.trace(&structure, length, panicking)));
             }
         }
@@ -210,30 +206,6 @@ impl Search<'_> {
             unrolling.first_violation(self.goals, length, Sizes::Small).transpose()
         };
         (0..=depth).find_map(search)?.ok()
-    }
-
-    /// Tries a few lengths on small structures with small integers. Showing that there is no run of one length is
-    /// far harder than finding a somewhat longer run.
-    pub(super) fn deep_violation(&self, fuel: u32) -> Option<Evidence> {
-        let (system, budget) = (self.system, self.budget);
-        let mut unrolling = Unrolling::new(system, &self.transitions, budget);
-        unrolling.oracle.approximate(true);
-        // Each change of leader takes an element of an ordered sort.
-        let size = |carrier: &Carrier| {
-            carrier.fixed_size().unwrap_or(if carrier.order.is_some() { 5 } else { 3 })
-        };
-        unrolling.oracle.cover(&system.signature.carriers.iter().map(size).collect_vec());
-        DEEP_LENGTHS.into_iter().find_map(|length| {
-            budget.observer.set_activity(format!("small runs of {length} steps"));
-            let share = (fuel / DEEP_LENGTHS.len() as u32).min(budget.left());
-            let found =
-                budget.grant(share, || unrolling.first_violation(self.goals, length, Sizes::Small));
-            let Ok(Some(Evidence::Violation(goal, trace))) = found else { return None };
-            let name = self.goals[goal].name;
-            trace
-                .breaks(&system.model, name)
-                .then(|| Evidence::Violation(goal, trace.pruned(&system.model, name)))
-        })
     }
 
     /// A shortest run that breaks the goal, if one can be found, or else `trace` without idle calls.

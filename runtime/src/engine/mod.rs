@@ -228,7 +228,7 @@ impl<'a> Search<'a> {
     /// Separation and UPDR alternate, and each starts from what the other has proved. Turns that are
     /// measured in work give the same result on every machine, as two threads would not.
     ///
-    /// With sequences, whose bugs random runs seldom reach, a search for long runs takes turns too.
+    /// With sequences, which the explorer declines, long random runs take turns too.
     ///
     /// With integers, the engines over arithmetic take turns too: from the first if there are no sorts.
     ///
@@ -288,9 +288,11 @@ impl<'a> Search<'a> {
                 other => drop(other?),
             }
             if !self.system.state.lengths().is_empty()
-                && let Some(violation) = self.deep_violation(turn)
+                && let Some((goal, trace)) = self.budget.grant(turn.min(self.budget.left()), || {
+                    walks::deep_violation(self.system, self.goals, self.budget)
+                })
             {
-                return Ok(violation);
+                return Ok(Evidence::Violation(goal, trace));
             }
             if updr_may_help {
                 separation.forget_provisional(self);

@@ -3,6 +3,8 @@
 //! They supply reachable states, show which actions fire, find shallow bugs, and compare the IR
 //! with the compiled Rust and with its formulas on the way.
 
+mod deep;
+
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
@@ -10,6 +12,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use quorate_dsl::ir::{Domain, Instance, PropertyKind, Rational, Routine, Stop, Ty, Value};
 
+pub use self::deep::deep_violation;
 use crate::logic::Type;
 use crate::lower::{NO_PANIC, System};
 use crate::trace::{Call, Ending, Trace, run_compiled};
