@@ -7,15 +7,17 @@ inductive Fm
   | const (b : Bool) | atom (n : Nat) | not (a : Fm)
   | and (a b : Fm) | or (a b : Fm) | imp (a b : Fm) | iff (a b : Fm)
 
-def Fm.holds (ρ : List Prop) : Fm → Prop
-  | const true => True
-  | const false => False
-  | atom n => ρ.getD n True
-  | not a => ¬ a.holds ρ
-  | and a b => a.holds ρ ∧ b.holds ρ
-  | or a b => a.holds ρ ∨ b.holds ρ
-  | imp a b => a.holds ρ → b.holds ρ
-  | iff a b => a.holds ρ ↔ b.holds ρ
+/-- What the atoms mean, by the bits of their numbers. -/
+inductive Atoms | one (p : Prop) | two (even odd : Atoms)
+
+-- These two are unfolded for each use of an atom, which is fastest with bare recursors.
+noncomputable def Atoms.get (ρ : Atoms) : Nat → Prop :=
+  ρ.rec (fun p _ => p) fun _ _ even odd n =>
+    Bool.rec (odd (Nat.div n 2)) (even (Nat.div n 2)) (Nat.beq (Nat.mod n 2) 0)
+
+noncomputable def Fm.holds (ρ : Atoms) (f : Fm) : Prop :=
+  f.rec (fun b => Bool.rec False True b) ρ.get (fun _ a => ¬ a) (fun _ _ a b => a ∧ b)
+    (fun _ _ a b => a ∨ b) (fun _ _ a b => a → b) (fun _ _ a b => a ↔ b)
 
 /-- Whether a partial assignment, the bit sets `yes` and `no`, forces the formula to a value. -/
 def Fm.forced (yes no : Nat) : Fm → Bool → Bool
@@ -40,16 +42,16 @@ def Cases.ok (fs : List Fm) : Cases → Nat → Nat → Bool
     | none => false
   | split n a b, yes, no => a.ok fs (yes ||| 2 ^ n) no && b.ok fs yes (no ||| 2 ^ n)
 
-theorem Fm.forced_sound {ρ : List Prop} {yes no : Nat}
-    (hy : ∀ n, yes.testBit n → ρ.getD n True) (hn : ∀ n, no.testBit n → ¬ ρ.getD n True) :
+theorem Fm.forced_sound {ρ : Atoms} {yes no : Nat}
+    (hy : ∀ n, yes.testBit n → ρ.get n) (hn : ∀ n, no.testBit n → ¬ ρ.get n) :
     ∀ (f : Fm) (v : Bool), f.forced yes no v → (f.holds ρ ↔ v) := by
   intro f
   induction f with
   | const b => intro v; cases b <;> cases v <;> simp [forced, holds]
   | _ => intro v; cases v <;> simp only [forced, holds, Bool.forall_bool] at * <;> grind
 
-theorem Cases.ok_sound {ρ : List Prop} {fs : List Fm} (all : ∀ f ∈ fs, f.holds ρ) (c : Cases) :
-    ∀ yes no, (∀ n, yes.testBit n → ρ.getD n True) → (∀ n, no.testBit n → ¬ ρ.getD n True) →
+theorem Cases.ok_sound {ρ : Atoms} {fs : List Fm} (all : ∀ f ∈ fs, f.holds ρ) (c : Cases) :
+    ∀ yes no, (∀ n, yes.testBit n → ρ.get n) → (∀ n, no.testBit n → ¬ ρ.get n) →
       c.ok fs yes no → False := by
   induction c with
   | leaf i =>
@@ -61,16 +63,16 @@ theorem Cases.ok_sound {ρ : List Prop} {fs : List Fm} (all : ∀ f ∈ fs, f.ho
   | split n a b iha ihb =>
     intro yes no hy hn h
     simp only [ok, Bool.and_eq_true] at h
-    by_cases p : ρ.getD n True
+    by_cases p : ρ.get n
     · exact iha _ _ (by simp only [Nat.testBit_or, Nat.testBit_two_pow]; grind) hn h.1
     · exact ihb _ _ hy (by simp only [Nat.testBit_or, Nat.testBit_two_pow]; grind) h.2
 
 /-- `f₁ → … → fₙ → False` -/
-def Absurd (ρ : List Prop) : List Fm → Prop
+def Absurd (ρ : Atoms) : List Fm → Prop
   | [] => False
   | f :: fs => f.holds ρ → Absurd ρ fs
 
-theorem refute (ρ : List Prop) (fs : List Fm) (c : Cases) (h : c.ok fs 0 0 = true) :
+theorem refute (ρ : Atoms) (fs : List Fm) (c : Cases) (h : c.ok fs 0 0 = true) :
     Absurd ρ fs := by
   have key : ¬ ∀ f ∈ fs, f.holds ρ := fun all => c.ok_sound all 0 0 (by simp) (by simp) h
   clear h

@@ -54,13 +54,12 @@ impl Refutation {
             self.obtain(index, printer, &mut text);
         }
         let proofs = self.needed.iter().map(|&fact| self.proof(fact, printer, &mut text)).join(" ");
+        let atoms = by_bits(atoms.iter().map(|atom| printer.argument(atom)).collect());
         // A long list literal would not elaborate.
-        let atoms: String =
-            atoms.iter().map(|atom| format!("{} :: ", printer.argument(atom))).collect();
         let forms: String = forms.iter().map(|form| format!("{form} :: ")).collect();
         put!(
             text.lines,
-            "  exact Quorate.refute ({atoms}[])\n    ({forms}[])\n    {cases}\n    (by decide +kernel) {proofs}\n"
+            "  exact Quorate.refute {atoms}\n    ({forms}[])\n    {cases}\n    (by decide +kernel) {proofs}\n"
         );
         Some(text.lines)
     }
@@ -190,6 +189,16 @@ impl Refutation {
             }
         }
     }
+}
+
+/// The propositions as a `Quorate.Atoms`.
+fn by_bits(atoms: Vec<String>) -> String {
+    if atoms.len() < 2 {
+        return format!("(.one {})", atoms.first().map_or("True", String::as_str));
+    }
+    let [even, odd] =
+        [0, 1].map(|bit| by_bits(atoms.iter().skip(bit).step_by(2).cloned().collect()));
+    format!("(.two {even} {odd})")
 }
 
 /// `grind` does not carry the order of integers over to the field, so this states it for each comparison.
