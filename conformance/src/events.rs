@@ -29,6 +29,8 @@ pub struct Record<'j> {
     action: &'j Json,
     arguments: &'j Json,
     state: &'j Json,
+    /// The line of JSON that has those three.
+    whole: &'j Json,
 }
 
 pub enum Item<'j> {
@@ -46,6 +48,9 @@ impl Record<'_> {
             Json::Null if self.state.is_null() => {
                 return Err("an event needs an \"action\" or a \"state\"".into());
             }
+            Json::Null if self.whole.get("args").is_some_and(|args| !args.is_null()) => {
+                return Err("an event with \"args\" needs an \"action\"".into());
+            }
             Json::Null => None,
             Json::String(name) => {
                 let named = actions()
@@ -61,6 +66,7 @@ impl Record<'_> {
             }
             other => return Err(format!("an action is a name, and not {other}")),
         };
+        reader.note_others(self.whole, |key| matches!(key, "action" | "args" | "state"));
         let arguments = match action.filter(|_| !self.arguments.is_null()) {
             Some(action) => reader.fields(
                 machine.routine(action).params.iter().map(|param| (&*param.name, &param.ty)),
@@ -118,6 +124,7 @@ pub fn lines(file: &str, mut input: impl BufRead, sink: &mut Sink) -> Result<(),
             action: &json["action"],
             arguments: &json["args"],
             state: &json["state"],
+            whole: &json,
         }))?;
     }
     Ok(())
@@ -214,6 +221,7 @@ impl<'de> Visitor<'de> for States<'_, '_, '_> {
                 action: &state[ACTION],
                 arguments: &arguments,
                 state: &state,
+                whole: &Json::Null,
             }))?;
         }
         Ok(())

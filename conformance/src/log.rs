@@ -35,7 +35,7 @@ pub struct Log {
 pub struct Accepted {
     /// The number of its events.
     pub events: usize,
-    /// The first fields of arguments and states that the model lacks, among which a misspelt one would be.
+    /// The first fields that the model lacks, among which a misspelt one would be.
     pub ignored: BTreeSet<String>,
 }
 

@@ -353,6 +353,14 @@ impl Module {
                 Role::Axiom if !is_test || !self.is_theory => {
                     "an axiom is `fn(&self) -> bool`, in a `#[theory]`"
                 }
+                Role::Axiom
+                    if self
+                        .types
+                        .iter()
+                        .all(|ty| function.owner_name() != Some(ty.ident.to_string())) =>
+                {
+                    "an axiom goes in the theory that defines its type, and in an `impl` under the type's own name"
+                }
                 Role::Axiom | Role::Definition => continue,
                 _ if self.is_theory => "a theory has only plain functions and axioms",
                 Role::Invariant(_) if function.name() == "no_panic" => {

@@ -14,7 +14,7 @@ use crate::engine::{Cti, Evidence, Impasse, Search, Walks};
 use crate::explore::{self, Exploration, Limit};
 use crate::lean::Statement;
 use crate::logic::Structure;
-use crate::lower::{Goal, System};
+use crate::lower::{Goal, NO_PANIC, System};
 use crate::observer::Observer;
 use crate::solver;
 use crate::stored::Stored;
@@ -272,9 +272,13 @@ impl<'a> Decision<'a> {
         let is_proved = || audit::invariant(system, goals, hints, budget::effort(options)).is_ok();
         let has_hints =
             !hints.is_empty() || system.model.properties.iter().any(|p| p.helper && !p.is_deadline);
+        // This one seldom needs an invariant, and then none is stored.
+        let is_plain = is_default
+            && !system.model.is_imported()
+            && goals.iter().all(|goal| goal.name == NO_PANIC);
         if !system.model.is_timed()
             || !(is_default || engine == Engine::Zones)
-            || (has_hints && self.audited(is_proved))
+            || ((has_hints || is_plain) && self.audited(is_proved))
         {
             return None;
         }

@@ -5,7 +5,7 @@ use super::{Context, Operand, Result, block};
 use crate::ir::{Arith, Binder, Compare, Domain, Expr, Kind, Projection, Quantifier, Ty};
 use crate::syntax::{Node, Syntax};
 
-pub(super) const UNCONSUMED: &str = "end an iterator where it starts, with `all`, `any`, `collect`, `max`, `min`, `extend` or `for`";
+pub(super) const UNCONSUMED: &str = "end an iterator where it starts, with `all`, `any`, `collect` to a `Set`, `max`, `min`, `extend` or `for`";
 
 const SOURCES: [&str; 8] =
     ["iter", "into_iter", "keys", "values", "values_mut", "union", "intersection", "difference"];

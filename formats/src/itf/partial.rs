@@ -124,6 +124,11 @@ impl Partial {
     }
 }
 
+fn has_option(data: &DataTy) -> bool {
+    let mut fields = data.variants.iter().flat_map(|variant| &variant.fields);
+    fields.any(|field| matches!(&field.ty, Ty::Data(inner) if inner.kind == DataKind::Option))
+}
+
 fn all_exact(parts: &[Partial]) -> Option<Vec<Value>> {
     parts.iter().map(|part| part.exact().cloned()).collect()
 }
@@ -140,21 +145,28 @@ fn integer(json: &Json) -> Option<i128> {
     }
 }
 
+/// Such as `2.5` or `1e-6`, as a fraction.
+fn decimal(text: &str) -> Option<(i128, i128)> {
+    let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, part) = digits.split_once('.').unwrap_or((digits, ""));
+    let digits: i128 = format!("{whole}{part}").parse().ok()?;
+    let shift = exponent.parse::<i32>().ok()?.checked_sub(part.len().try_into().ok()?)?;
+    let power = 10i128.checked_pow(shift.unsigned_abs())?;
+    Some(if shift < 0 { (digits, power) } else { (digits.checked_mul(power)?, 1) })
+}
+
 fn real(json: &Json) -> Option<Rational> {
     let text = json
         .as_str()
         .map(String::from)
         .or_else(|| Some(json.as_number()?.to_string()))
         .unwrap_or_default();
-    let (numerator, denominator) = match (text.split_once('/'), text.split_once('.')) {
-        (Some((above, below)), _) => (above.parse().ok()?, below.parse().ok()?),
-        (_, Some((whole, part))) => {
-            (format!("{whole}{part}").parse().ok()?, 10i128.checked_pow(part.len() as u32)?)
-        }
+    let (numerator, denominator) = match text.split_once('/') {
+        Some((above, below)) => (above.parse().ok()?, below.parse().ok()?),
         _ if json.get("numerator").is_some() => {
             (integer(&json["numerator"])?, integer(&json["denominator"])?)
         }
-        _ => (integer(json)?, 1),
+        _ => decimal(&text).or_else(|| Some((integer(json)?, 1)))?,
     };
     let [numerator, denominator] =
         [numerator, denominator].map(|n| i64::try_from(n).ok().filter(|&n| n != i64::MIN));
@@ -225,6 +237,18 @@ impl Reader<'_> {
         members.iter().map(|member| self.whole(ty, member)).collect()
     }
 
+    /// Remembers the keys of an object that nothing reads.
+    pub fn note_others(&mut self, json: &Json, is_read: impl Fn(&str) -> bool) {
+        let keys = json.as_object().into_iter().flat_map(|object| object.keys());
+        let others =
+            keys.filter(|key| !is_read(key) && !key.starts_with('#') && !key.starts_with("mbt::"));
+        for key in others {
+            if self.ignored.len() < MAX_IGNORED && !self.ignored.contains(key) {
+                self.ignored.insert(key.clone());
+            }
+        }
+    }
+
     /// One for each of these fields or arguments, from an object or an array.
     pub fn fields<'f>(
         &mut self,
@@ -234,14 +258,8 @@ impl Reader<'_> {
         let listed = list(json, "#tup");
         match (listed, json) {
             (Some(items), _) if items.len() == declared.len() => {}
-            (None, Json::Object(object)) => {
-                let is_extra = |key: &&String| {
-                    !key.starts_with('#')
-                        && !key.starts_with("mbt::")
-                        && declared.clone().all(|(name, _)| name != *key)
-                };
-                let room = MAX_IGNORED - self.ignored.len();
-                self.ignored.extend(object.keys().filter(is_extra).take(room).cloned());
+            (None, Json::Object(_)) => {
+                self.note_others(json, |key| declared.clone().any(|(name, _)| name == key));
             }
             _ => return Err(format!("write an object, or an array of {}", declared.len())),
         }
@@ -260,6 +278,9 @@ impl Reader<'_> {
             (DataKind::Struct | DataKind::Tuple, ..) => (data.variants[0].name, Some(json)),
             (DataKind::Option, Some(tag @ ("Some" | "None")), _)
             | (DataKind::Enum, Some(tag), _) => (tag, json.get("value")),
+            (DataKind::Option, _, Json::Null) if has_option(data) => {
+                return Err("null may be `None` or `Some(None)`: write {\"tag\": \"None\"}, or {\"tag\": \"Some\", \"value\": null}".into());
+            }
             (DataKind::Option, ..) => (if json.is_null() { "None" } else { "Some" }, Some(json)),
             (_, _, Json::String(name)) => (&**name, None),
             (_, _, Json::Object(object))
@@ -275,8 +296,34 @@ impl Reader<'_> {
         else {
             return Err(format!("`{}` has no variant `{name}`{}", data.name, advice(name, names)));
         };
-        let parts = match (payload, &variant.fields[..]) {
-            (None, fields) | (_, fields @ []) => vec![Partial::Any; fields.len()],
+        let is_tagged = tag == Some(name) && matches!(data.kind, DataKind::Enum | DataKind::Option);
+        // As with `#[serde(tag = "tag")]`. In ITF, the fields are an object under "value".
+        let is_flat = is_tagged
+            && variant.style == Style::Named
+            && (payload.is_none_or(|payload| !payload.is_object())
+                || json.as_object().is_some_and(|object| object.len() > 2))
+            && variant
+                .fields
+                .iter()
+                .any(|field| field.name != "tag" && json.get(&field.name).is_some());
+        let beside_tag = || {
+            json.as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| *key != "tag")
+                .map(|(key, own)| (key.clone(), own.clone()))
+                .collect()
+        };
+        let flat = is_flat.then(|| Json::Object(beside_tag()));
+        if is_tagged && !is_flat {
+            self.note_others(json, |key| matches!(key, "tag" | "value"));
+        }
+        let parts = match (flat.as_ref().or(payload), &variant.fields[..]) {
+            (None, fields) => vec![Partial::Any; fields.len()],
+            (Some(payload), []) => {
+                self.note_others(payload, |key| key == "tag");
+                Vec::new()
+            }
             (Some(payload), [only])
                 if variant.style != Style::Named && data.kind != DataKind::Tuple =>
             {
@@ -295,6 +342,11 @@ impl Reader<'_> {
         let mut pair =
             |own: &Json, value: &Json| Ok((self.whole(key, own)?, self.read(entry, value)?));
         let entries: Result<Vec<_>> = match (json.get("#map").and_then(Json::as_array), json) {
+            (Some(pairs), _)
+                if pairs.iter().any(|own| own.as_array().is_none_or(|own| own.len() != 2)) =>
+            {
+                return Ok(None);
+            }
             (Some(pairs), _) => pairs.iter().map(|own| pair(&own[0], &own[1])).collect(),
             (_, Json::Object(object)) => {
                 object.iter().map(|(own, value)| pair(&own.as_str().into(), value)).collect()
@@ -314,5 +366,14 @@ impl Reader<'_> {
                 .filter(|_| is_total)
                 .map_or(Partial::Map(entries), |values| Partial::Exact(Value::map(values))),
         ))
+    }
+}
+
+#[test]
+fn a_small_time_has_an_exponent_in_json() {
+    for (json, above, below) in
+        [(0.000001, 1, 1_000_000), (2.5e-7, 1, 4_000_000), (1.5, 3, 2), (1e16, 10i64.pow(16), 1)]
+    {
+        assert_eq!(real(&json.into()), Some(Rational::new(above, below)));
     }
 }

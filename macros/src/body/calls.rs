@@ -84,7 +84,7 @@ const METHODS: &[(&[&str], usize)] = &[
 ];
 const FIXED_WIDTH: [&str; 3] = ["saturating_add", "wrapping_add", "wrapping_sub"];
 
-const UNCONSUMED: &str = "end an iterator where it starts, with `all`, `any`, `collect`, `max`, `min`, `extend` or `for`";
+const UNCONSUMED: &str = "end an iterator where it starts, with `all`, `any`, `collect` to a `Set`, `max`, `min`, `extend` or `for`";
 const EXTREME: &str = "`max` and `min` of an iterator cannot be reached from a property, a closure or a loop: say it with `all` and `any`";
 
 impl Body<'_> {

@@ -142,9 +142,10 @@ impl Body<'_> {
     fn constant(&mut self, expr: &mut Expr, span: &TokenStream) -> TokenStream {
         let value = expr.clone();
         if let Expr::Path(path) = &value
-            && let [_, .., last] = &path.path.segments.iter().collect::<Vec<_>>()[..]
+            && let [.., owner, last] = &path.path.segments.iter().collect::<Vec<_>>()[..]
             && (last.ident == "MAX" || last.ident == "MIN")
             && path.path.segments[0].ident != "Self"
+            && !is_module(&owner.ident.to_string())
         {
             self.check(expr, quote!(fixed_width));
         }
@@ -333,4 +334,9 @@ fn advice(expr: &Expr) -> &'static str {
             "a protocol cannot use this kind of expression: see the language reference for what it can"
         }
     }
+}
+
+/// By the conventions for names. Only the two widest integers matter among the types in lower case.
+fn is_module(name: &str) -> bool {
+    name.starts_with(char::is_lowercase) && !matches!(name, "i128" | "u128")
 }

@@ -17,6 +17,19 @@ mod claims {
     }
 }
 
+#[theory]
+mod elsewhere {
+    use super::claims::Flag;
+    use super::*;
+
+    impl Flag {
+        #[axiom]
+        fn is_raised(&self) -> bool {
+            self.is_up
+        }
+    }
+}
+
 #[protocol]
 mod counted {
     use super::*;

@@ -255,7 +255,7 @@ impl Run<'_> {
             {
                 let definition = self.sparse(&symbol);
                 let proof = format!(
-                    "(show {} by intros; simp only [{}]; grind)",
+                    "(show {} by intros; simp only [{}] <;> grind)",
                     self.printer.line(&definition),
                     self.printer.line(&symbol.apply([]))
                 );

@@ -256,12 +256,14 @@ impl Tables {
                     .map(|(a, b)| (compute(*op, a.0, b.0).unwrap_or(0), a.1 & b.1));
                 results.filter(|(_, lanes)| !lanes.is_empty()).collect()
             }
-            _ => {
+            (_, Element::Function(access)) => {
+                let (places, width) = (self.places(access, scope), self.size(Type::Int));
                 let cases = self.held(Type::Int).map(|position| {
-                    (self.window.integer(position), self.is(element, Type::Int, position, scope))
+                    (self.window.integer(position), self.gather(access, &places, (width, position)))
                 });
                 cases.filter(|(_, lanes)| !lanes.is_empty()).collect()
             }
+            (_, Element::Slot(_) | Element::Variant(_)) => unreachable!("it is known"),
         }
     }
 
@@ -287,45 +289,51 @@ impl Tables {
     #[inline(always)]
     fn entry(&self, access: &Access, word: (u32, u32), scope: &[u32]) -> Lanes {
         let mut index = 0;
-        for (position, (arg, ty)) in access.args.iter().enumerate() {
+        for (arg, ty) in &access.args {
             let Some(value) = self.known(arg, scope) else {
-                return self.gather(access, position, index, word, scope);
+                return self.gather(access, &self.places(access, scope), word);
             };
             index = index * self.size(*ty) + value;
         }
         self.words[self.offsets[access.symbol] + (index * word.0 + word.1) as usize]
     }
 
-    /// The same where an argument differs between the lanes.
-    fn gather(
-        &self,
-        access: &Access,
-        position: usize,
-        index: u32,
-        word: (u32, u32),
-        scope: &[u32],
-    ) -> Lanes {
-        let Some((arg, ty)) = access.args.get(position) else {
-            return self.words[self.offsets[access.symbol] + (index * word.0 + word.1) as usize];
-        };
-        (0..self.size(*ty)).fold(Lanes::NONE, |result, value| {
-            match self.is(arg, *ty, value, scope) {
-                lanes if lanes.is_empty() => result,
-                lanes => {
-                    result
-                        | (lanes
-                            & self.gather(
-                                access,
-                                position + 1,
-                                index * self.size(*ty) + value,
-                                word,
-                                scope,
-                            ))
+    /// The entries that an access reads, each with its lanes. It evaluates each argument once, or nesting would
+    /// take exponential time.
+    #[inline(never)]
+    fn places(&self, access: &Access, scope: &[u32]) -> Places {
+        access.args.iter().fold(smallvec![(0, Lanes::ALL)], |places: Places, (arg, ty)| {
+            let size = self.size(*ty);
+            let values: Places = match self.known(arg, scope) {
+                Some(value) => smallvec![(value, Lanes::ALL)],
+                None if *ty == Type::Int => {
+                    let inside = self
+                        .number(arg, scope)
+                        .into_iter()
+                        .filter(|(n, _)| self.window.all().contains(n));
+                    inside.map(|(n, lanes)| (self.window.position(n), lanes)).collect()
                 }
-            }
+                None => (0..size).map(|value| (value, self.is(arg, *ty, value, scope))).collect(),
+            };
+            let longer = places.iter().cartesian_product(&values);
+            longer
+                .map(|(a, b)| (a.0 * size + b.0, a.1 & b.1))
+                .filter(|(_, lanes)| !lanes.is_empty())
+                .collect()
+        })
+    }
+
+    #[inline(always)]
+    fn gather(&self, access: &Access, places: &Places, word: (u32, u32)) -> Lanes {
+        places.iter().fold(Lanes::NONE, |result, &(index, lanes)| {
+            result
+                | (lanes
+                    & self.words[self.offsets[access.symbol] + (index * word.0 + word.1) as usize])
         })
     }
 }
+
+type Places = SmallVec<[(u32, Lanes); 6]>;
 
 #[allow(unsafe_code, reason = "the macro calls the version that the processor supports")]
 #[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]

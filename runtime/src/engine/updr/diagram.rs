@@ -78,7 +78,10 @@ impl<'a> Diagrams<'a> {
         let Vocabulary { mut atoms, formers: mut measures } = Vocabulary::new(system);
         let is_integer = |kind: &usize| matches!(system.kinds[*kind], Ty::Int(_));
         atoms.retain(|atom| !atom.kinds.iter().any(is_integer));
-        measures.retain(|former| is_integer(&former.kind));
+        let is_at_elements = |former: &Former| {
+            former.probe(system).0.iter().all(|var| matches!(var.ty, Type::Carrier(_)))
+        };
+        measures.retain(|former| is_integer(&former.kind) && is_at_elements(former));
         Self {
             system,
             next,

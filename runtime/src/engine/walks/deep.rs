@@ -74,10 +74,38 @@ pub fn deep_violation(system: &System, goals: &[Goal], budget: &Budget) -> Optio
     let mut walker = Walker::new(system, budget.spent().into());
     while budget.check().is_ok() {
         if let Some((goal, trace)) = walker.dive(&instance, goals, budget) {
-            return Some((goal, trace.pruned(&system.model, goals[goal].name)));
+            let name = goals[goal].name;
+            return Some((goal, narrowed(system, trace.pruned(&system.model, name), name)));
         }
     }
     None
+}
+
+/// The run without the last elements of each sort, as far as it does not need them.
+fn narrowed(system: &System, mut trace: Trace, goal: &str) -> Trace {
+    let model = &system.model;
+    for carrier in system.signature.carriers.iter().filter(|carrier| carrier.fixed_size().is_none())
+    {
+        let Ty::Sort(sort) = carrier.ty else { continue };
+        while trace.instance.size(&sort) > 1 && !trace.instance.quorums.contains_key(&sort) {
+            let mut smaller = trace.clone();
+            smaller.instance.sizes.insert(sort, trace.instance.size(&sort) - 1);
+            let calls = trace
+                .calls
+                .iter()
+                .map(|call| (&model.actions[call.action].routine, &call.arguments));
+            let mut arguments = calls
+                .chain([(&model.init, &trace.start)])
+                .flat_map(|(routine, values)| routine.params.iter().zip(values));
+            if !arguments.all(|(param, value)| smaller.instance.admits(&param.ty, value))
+                || !smaller.breaks(model, goal)
+            {
+                break;
+            }
+            trace = smaller;
+        }
+    }
+    trace
 }
 
 impl Walker<'_> {
