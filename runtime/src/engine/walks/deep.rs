@@ -94,12 +94,11 @@ fn narrowed(system: &System, mut trace: Trace, goal: &str) -> Trace {
                 .calls
                 .iter()
                 .map(|call| (&model.actions[call.action].routine, &call.arguments));
-            let mut arguments = calls
+            let fits = calls
                 .chain([(&model.init, &trace.start)])
-                .flat_map(|(routine, values)| routine.params.iter().zip(values));
-            if !arguments.all(|(param, value)| smaller.instance.admits(&param.ty, value))
-                || !smaller.breaks(model, goal)
-            {
+                .flat_map(|(routine, values)| routine.params.iter().zip(values))
+                .all(|(param, value)| smaller.instance.admits(&param.ty, value));
+            if !fits || !smaller.breaks(model, goal) {
                 break;
             }
             trace = smaller;
