@@ -4,7 +4,14 @@ use quorate::prelude::*;
 /// lose, repeat and reorder.
 #[protocol]
 #[check(elections, properties(election_safety), helpers = false)]
-#[check(old_terms, set(COMMITS_OLD_TERMS = true), properties(leader_completeness), helpers = false, expect = violated)]
+#[check(
+    old_terms,
+    set(COMMITS_OLD_TERMS = true),
+    properties(leader_completeness),
+    helpers = false,
+    expect = violated,
+    no_certificate = "the run is too large for the kernel to evaluate"
+)]
 pub mod raft {
     use super::*;
     use quorate::parts::Network;

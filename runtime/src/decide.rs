@@ -272,10 +272,16 @@ impl<'a> Decision<'a> {
         let is_proved = || audit::invariant(system, goals, hints, budget::effort(options)).is_ok();
         let has_hints =
             !hints.is_empty() || system.model.properties.iter().any(|p| p.helper && !p.is_deadline);
-        // This one seldom needs an invariant, and then none is stored.
-        let is_plain = is_default
-            && !system.model.is_imported()
-            && goals.iter().all(|goal| goal.name == NO_PANIC);
+        // The built-in goals seldom need an invariant, and then none is stored.
+        let is_built_in = |goal: &Goal| {
+            goal.name == NO_PANIC
+                || system
+                    .model
+                    .properties
+                    .iter()
+                    .any(|p| p.is_deadline && p.routine.name == goal.name)
+        };
+        let is_plain = is_default && !system.model.is_imported() && goals.iter().all(is_built_in);
         if !system.model.is_timed()
             || !(is_default || engine == Engine::Zones)
             || ((has_hints || is_plain) && self.audited(is_proved))

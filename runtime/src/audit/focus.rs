@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use crate::lean::{Hypothesis, instances};
-use crate::logic::{Term, Window};
+use crate::logic::{Op, Term, Type, Window};
 use crate::lower::{Step, System};
 use crate::solver::{Answer, Finite, Limits, Session, Stopped, Z3};
 
@@ -14,6 +14,17 @@ const CONFLICTS: u64 = 1_000_000;
 /// The part of the effort for a query that is likely to have a model.
 const SHARE: u32 = 50;
 const SIZES: [u32; 2] = [2, 3];
+
+/// The most conditional values in one atom. The search for instances splits it into all their combinations.
+const MAX_CONDITIONALS: usize = 10;
+
+fn is_tangled(term: &Term) -> bool {
+    fn conditionals(term: &Term) -> usize {
+        let parts = term.args.iter().filter(|part| part.ty != Type::Bool).map(conditionals);
+        parts.sum::<usize>() + usize::from(term.op == Op::Ite)
+    }
+    conditionals(term) > MAX_CONDITIONALS
+}
 
 pub struct Focus<'a> {
     system: &'a System,
@@ -37,7 +48,8 @@ impl<'a> Focus<'a> {
     ) -> Result<Answer, Stopped> {
         let given = [step.map_or(Term::bool(true), Step::relation), denial.clone()];
         let query = [facts, &given].concat();
-        for level in (0..SIZES.len()).filter(|_| !self.system.state.lengths().is_empty()) {
+        let is_focused = !self.system.state.lengths().is_empty() && !given[0].mentions(is_tangled);
+        for level in (0..SIZES.len()).filter(|_| is_focused) {
             let core = match self.core(facts, &given, level) {
                 Ok(Some(core)) => core,
                 Ok(None) => {
@@ -47,6 +59,14 @@ impl<'a> Focus<'a> {
                 }
                 Err(_) => break,
             };
+            // A model may only need larger numbers, and then the search for instances would be in vain.
+            let glance = || {
+                Z3::new(&self.system.signature, self.effort / SHARE / 4)
+                    .check(&query, &Limits::default())
+            };
+            if level == 0 && glance() == Ok(Answer::Sat) {
+                return Ok(Answer::Sat);
+            }
             // Small structures have no negative numbers, and so never need to be told that.
             let ranges = facts.iter().filter(|fact| self.system.well_formed.contains(fact));
             if let Some(used) = self.refute(core.iter().chain(ranges).chain([denial]), step) {

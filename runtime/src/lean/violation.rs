@@ -19,6 +19,9 @@ use crate::lower::{Form, Layout, Step};
 /// thousands in a second.
 const MAX_WORK: u64 = 2_000_000;
 
+/// With sequences: the most entries at integers, over all states. Each is a hypothesis of a refutation.
+const MAX_ENTRIES: usize = 4000;
+
 /// Integers are tabulated without gaps if they are no further apart than this.
 const MAX_SPREAD: i128 = 300;
 
@@ -41,6 +44,18 @@ impl Statement<'_> {
     pub fn violation(&self, breach: &Breach, effort: u32) -> Result<Plan, &'static str> {
         let structure =
             self.system.signature.structure(&breach.trace.instance, self.integers(breach));
+        let tables =
+            self.system.state.symbols().filter(|symbol| symbol.params.contains(&Type::Int));
+        let size = |symbol: &Symbol| {
+            symbol.params.iter().fold(breach.states.len(), |size, &ty| {
+                size.saturating_mul(structure.values(ty).len())
+            })
+        };
+        if !self.system.state.lengths().is_empty()
+            && tables.map(size).fold(0, usize::saturating_add) > MAX_ENTRIES
+        {
+            return Err("the run is too large for the kernel to evaluate");
+        }
         let mut printer = self.printer.clone();
         printer.explicit = true;
         printer.real = "Rat".into();
@@ -127,11 +142,26 @@ impl Run<'_> {
 
     /// For each entry that is not zero: that the variables are its arguments, and its value.
     fn rows(&self, symbol: &Symbol, vars: &[Var]) -> Vec<(Term, Term)> {
+        let ends = self.structure.integers.iter().copied().minmax().into_option();
+        let ends = ends.filter(|_| !self.statement.system.state.lengths().is_empty());
         let row = |(args, value): (crate::logic::Tuple, i128)| {
-            let equations = vars
-                .iter()
-                .zip(args)
-                .map(|(var, arg)| var.term().equals(&self.constant(var.ty, arg)));
+            // Past its ends, a sequence that was written as a list repeats an item for ever.
+            let is_endless = |at: usize, ends: [i128; 2]| {
+                ends.into_iter().all(|end| {
+                    let mut moved = args.clone();
+                    moved[at] = end;
+                    self.structure.get(symbol, &moved) == value
+                })
+            };
+            let equations = vars.iter().zip(&args).enumerate().map(|(at, (var, &arg))| {
+                let (own, constant) = (var.term(), self.constant(var.ty, arg));
+                match ends.filter(|&(low, high)| var.ty == Type::Int && is_endless(at, [low, high]))
+                {
+                    Some((low, _)) if arg == low => own.at_most(&constant),
+                    Some((_, high)) if arg == high => constant.at_most(&own),
+                    _ => own.equals(&constant),
+                }
+            });
             (Term::all(equations), self.constant(symbol.result, value))
         };
         self.structure.entries(symbol).into_iter().map(row).collect()

@@ -74,9 +74,10 @@ impl<'a> Ground<'a> {
         ground
     }
 
-    pub fn refute(mut self) -> Option<Refutation> {
+    /// `scale` lowers the limits on rounds and terms.
+    pub fn refute(mut self, scale: usize) -> Option<Refutation> {
         let mut arithmetic = None;
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..scale.saturating_mul(2).min(MAX_ROUNDS) {
             let switches = self.facts.values().map(|(.., switch)| *switch).collect_vec();
             if let Answer::Unsat(core) = self.sat.solve(&switches).ok()? {
                 let needed = self.minimise(core, &switches);
@@ -92,7 +93,8 @@ impl<'a> Ground<'a> {
                     witnesses: self.witnesses,
                 });
             }
-            if !self.refine(&mut arithmetic)? || self.facts.len() > MAX_FACTS {
+            if !self.refine(&mut arithmetic, scale.min(MAX_TERMS))? || self.facts.len() > MAX_FACTS
+            {
                 return None;
             }
         }
@@ -174,7 +176,7 @@ impl<'a> Ground<'a> {
     }
 
     /// Adds facts that the last propositional model violates, and says whether there were any.
-    fn refine(&mut self, arithmetic: &mut Option<Z3>) -> Option<bool> {
+    fn refine(&mut self, arithmetic: &mut Option<Z3>, most_terms: usize) -> Option<bool> {
         let assignment =
             self.literals.iter().map(|&literal| Some(self.sat.value(literal))).collect_vec();
         let mut relevant = IndexSet::new();
@@ -188,7 +190,7 @@ impl<'a> Ground<'a> {
             literals.partition(|(atom, _)| matches!(atom.op, Op::Quantifier(..)));
 
         let terms = self.terms_of(quantified.iter().chain(&ground).map(|(atom, _)| atom));
-        if terms.len() > MAX_TERMS && !quantified.is_empty() {
+        if terms.len() > most_terms && !quantified.is_empty() {
             return None;
         }
         let unfoldings = self.unfoldings(terms.iter().chain(ground.iter().map(|(atom, _)| atom)));

@@ -96,8 +96,10 @@ pub fn instances(
     hypotheses: Vec<Hypothesis>,
     effort: u32,
 ) -> Option<(Vec<Term>, Vec<Term>)> {
+    // Here there may well be a model, and then the instances never end.
+    let size = hypotheses.iter().map(|own| own.0.formula.size as usize).sum::<usize>();
     let refutation =
-        solver::isolated(|| ground::Ground::new(signature, hypotheses, effort).refute())?;
+        solver::isolated(|| ground::Ground::new(signature, hypotheses, effort).refute(size))?;
     let needed = refutation.needed.iter().map(|&position| &refutation.facts[position]);
     let origin = |fact| {
         let source = |fact: &&Fact| {
@@ -141,7 +143,7 @@ pub fn tactics(
     };
     let facts = [hypotheses, &[Hypothesis(denial, None)]].concat();
     let has_numbers = facts.iter().any(|fact| fact.formula().mentions(|term| term.ty.is_number()));
-    let search = || ground::Ground::new(signature, facts, effort).refute();
+    let search = || ground::Ground::new(signature, facts, effort).refute(usize::MAX);
     let refutation = if has_numbers { solver::isolated(search) } else { search() }?;
     Some(format!(
         "  refine Classical.byContradiction fun ν => ?_\n{}",
