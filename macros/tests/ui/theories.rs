@@ -57,6 +57,11 @@ mod counted {
         pub fn few(&self) -> bool {
             self.votes.len() < 3
         }
+
+        #[invariant]
+        pub fn square(&self) -> bool {
+            2u8.pow(2) == 4
+        }
     }
 }
 
