@@ -163,7 +163,10 @@ mod tests {
             coverage.actions.iter().all(|&(name, count)| count > 50 || name == "commit"),
             "{coverage}"
         );
-        assert!(coverage.missed.iter().all(|branch| branch.ends_with("`commit`")), "{coverage}");
+        // The model never truncates past the end, and the driver declines news of an old term.
+        let missed = coverage.missed.iter().filter_map(|branch| branch.rsplit(' ').next());
+        let missed: Vec<_> = missed.filter(|&action| action != "`commit`").collect();
+        assert_eq!(missed, ["`append`", "`catch_up`"], "{coverage}");
     }
 
     #[test]
