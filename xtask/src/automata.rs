@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use itertools::Itertools;
-use quorate::{Certify, Check, Engine, Error, Report, Verdict};
+use quorate::{Check, Engine, Error, Report, Verdict};
 
 struct Generator(Rng);
 
@@ -138,7 +138,8 @@ impl Generator {
 fn check(name: &str, text: &str, engine: Engine, deadlock: bool) -> Result<Option<Report>> {
     let mut imported = quorate_formats::parse(Path::new(name), text)?;
     imported.forbid(&["P".into(), "Q".into()][..if name.ends_with("tck") { 2 } else { 0 }])?;
-    let check = Check::imported(imported.model, imported.options).certify(Certify::Off);
+    let check = Check::imported(imported.model, imported.options)
+        .no_certificate("only verdicts are compared");
     match check.engine(engine).deadlock(deadlock).fuel(3000).run() {
         Err(Error::EmptyFile(_)) => Ok(None),
         other => Ok(Some(other?)),
