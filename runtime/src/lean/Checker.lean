@@ -10,7 +10,7 @@ inductive Fm
 /-- What the atoms mean, by the bits of their numbers. -/
 inductive Atoms | one (p : Prop) | two (even odd : Atoms)
 
--- These two are unfolded for each use of an atom, which is fastest with bare recursors.
+-- The kernel runs these definitions, which it does fastest with bare recursors.
 noncomputable def Atoms.get (ρ : Atoms) : Nat → Prop :=
   ρ.rec (fun p _ => p) fun _ _ even odd n =>
     Bool.rec (odd (Nat.div n 2)) (even (Nat.div n 2)) (Nat.beq (Nat.mod n 2) 0)
@@ -20,27 +20,26 @@ noncomputable def Fm.holds (ρ : Atoms) (f : Fm) : Prop :=
     (fun _ _ a b => a ∨ b) (fun _ _ a b => a → b) (fun _ _ a b => a ↔ b)
 
 /-- Whether a partial assignment, the bit sets `yes` and `no`, forces the formula to a value. -/
-def Fm.forced (yes no : Nat) : Fm → Bool → Bool
-  | const b, v => b == v
-  | atom n, v => (cond v yes no).testBit n
-  | not a, v => a.forced yes no (!v)
-  | and a b, v => cond v (a.forced yes no true && b.forced yes no true)
-      (a.forced yes no false || b.forced yes no false)
-  | or a b, v => cond v (a.forced yes no true || b.forced yes no true)
-      (a.forced yes no false && b.forced yes no false)
-  | imp a b, v => cond v (a.forced yes no false || b.forced yes no true)
-      (a.forced yes no true && b.forced yes no false)
-  | iff a b, v => a.forced yes no true && b.forced yes no v
-      || a.forced yes no false && b.forced yes no (!v)
+noncomputable def Fm.forced (yes no : Nat) (f : Fm) : Bool → Bool :=
+  f.rec (fun b v => Bool.rec (Bool.rec true false b) b v)
+    (fun n v => Nat.beq (Nat.mod (Nat.shiftRight (Bool.rec no yes v) n) 2) 1)
+    (fun _ a v => Bool.rec (a true) (a false) v)
+    (fun _ _ a b v => Bool.rec (Bool.rec (b false) true (a false)) (Bool.rec false (b true) (a true)) v)
+    (fun _ _ a b v => Bool.rec (Bool.rec false (b false) (a false)) (Bool.rec (b true) true (a true)) v)
+    (fun _ _ a b v => Bool.rec (Bool.rec false (b false) (a true)) (Bool.rec (b true) true (a false)) v)
+    (fun _ _ a b v => a true && b v || a false && b (!v))
 
 /-- A case split on atoms. Each leaf names a fact that is false on its branch. -/
 inductive Cases | leaf (fact : Nat) | split (atom : Nat) (yes no : Cases)
 
-def Cases.ok (fs : List Fm) : Cases → Nat → Nat → Bool
-  | leaf i, yes, no => match fs[i]? with
-    | some f => f.forced yes no false
-    | none => false
-  | split n a b, yes, no => a.ok fs (yes ||| 2 ^ n) no && b.ok fs yes (no ||| 2 ^ n)
+noncomputable def nth (fs : List Fm) : Nat → Fm :=
+  fs.rec (fun _ => .const true) fun f _ rest i => Bool.rec (rest (Nat.sub i 1)) f (Nat.beq i 0)
+
+noncomputable def Cases.ok (fs : List Fm) (c : Cases) : Nat → Nat → Bool :=
+  c.rec (fun i yes no => (nth fs i).forced yes no false) fun n _ _ a b yes no =>
+    Bool.rec false (b yes (Nat.lor no (Nat.pow 2 n))) (a (Nat.lor yes (Nat.pow 2 n)) no)
+
+theorem choose (a b c : Bool) : Bool.rec a b c = (if c then b else a : Bool) := by cases c <;> rfl
 
 theorem Fm.forced_sound {ρ : Atoms} {yes no : Nat}
     (hy : ∀ n, yes.testBit n → ρ.get n) (hn : ∀ n, no.testBit n → ¬ ρ.get n) :
@@ -48,21 +47,34 @@ theorem Fm.forced_sound {ρ : Atoms} {yes no : Nat}
   intro f
   induction f with
   | const b => intro v; cases b <;> cases v <;> simp [forced, holds]
-  | _ => intro v; cases v <;> simp only [forced, holds, Bool.forall_bool] at * <;> grind
+  | atom n =>
+    have bit (m : Nat) (h : Nat.beq ((m >>> n) % 2) 1) : m.testBit n := by
+      simp [Nat.testBit, Nat.eq_of_beq_eq_true h]
+    intro v h
+    cases v
+    · exact iff_of_false (hn n (bit _ h)) nofun
+    · exact iff_of_true (hy n (bit _ h)) rfl
+  | _ => intro v; cases v <;> simp only [forced, holds, choose, Bool.forall_bool] at * <;> grind
+
+theorem nth_holds {ρ : Atoms} {fs : List Fm} (all : ∀ f ∈ fs, f.holds ρ) (i : Nat) :
+    (nth fs i).holds ρ := by
+  induction fs generalizing i with
+  | nil => trivial
+  | cons f fs ih =>
+    cases i with
+    | zero => exact all f (.head _)
+    | succ i => exact ih (fun f h => all f (.tail _ h)) i
 
 theorem Cases.ok_sound {ρ : Atoms} {fs : List Fm} (all : ∀ f ∈ fs, f.holds ρ) (c : Cases) :
     ∀ yes no, (∀ n, yes.testBit n → ρ.get n) → (∀ n, no.testBit n → ¬ ρ.get n) →
       c.ok fs yes no → False := by
   induction c with
   | leaf i =>
-    intro yes no hy hn h
-    unfold ok at h
-    split at h
-    next f e => simpa [all f (List.mem_of_getElem? e)] using f.forced_sound hy hn false h
-    next => cases h
+    exact fun yes no hy hn h => nomatch ((nth fs i).forced_sound hy hn false h).mp (nth_holds all i)
   | split n a b iha ihb =>
     intro yes no hy hn h
-    simp only [ok, Bool.and_eq_true] at h
+    have h : a.ok fs (yes ||| 2 ^ n) no ∧ b.ok fs yes (no ||| 2 ^ n) := by
+      simpa using (choose _ (b.ok fs yes (no ||| 2 ^ n)) (a.ok fs (yes ||| 2 ^ n) no)).symm.trans h
     by_cases p : ρ.get n
     · exact iha _ _ (by simp only [Nat.testBit_or, Nat.testBit_two_pow]; grind) hn h.1
     · exact ihb _ _ hy (by simp only [Nat.testBit_or, Nat.testBit_two_pow]; grind) h.2
