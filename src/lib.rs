@@ -5,7 +5,8 @@
 pub use quorate_conformance as conformance;
 pub use quorate_dsl::lang::{
     Clock, Counts, Data, Disabled, Element, Finite, Gain, Int, Iter, Map, Modelled, Nat, Ordered,
-    Predicate, Quorum, Ring, Seq, Set, Size, Sort, Time, Timed, exists, forall, with_sizes,
+    Predicate, Quorum, Ring, Seq, Set, Size, Sort, Temporal, Time, Timed, eventually, exists,
+    forall, leads_to, with_sizes,
 };
 pub use quorate_dsl::options::{
     Certify, Consistency, Delays, Delivery, Engine, Generalizer, Interpolator, Pairing, Solver,
@@ -14,8 +15,8 @@ pub use quorate_dsl::options::{
 pub use quorate_dsl::registry::{Protocol, protocols};
 pub use quorate_dsl::{implies, require};
 pub use quorate_macros::{
-    action, axiom, check, data, init, invariant, lemma, params, process, protocol, reachable,
-    round, send, sort, spec, state, theory, time_passes_while, urgent,
+    action, axiom, check, data, good_round, init, invariant, lemma, liveness, params, process,
+    protocol, reachable, round, send, sort, spec, state, theory, time_passes_while, urgent,
 };
 #[doc(inline)]
 pub use quorate_parts as parts;
@@ -28,9 +29,10 @@ pub use quorate_runtime::{
 pub mod prelude {
     pub use crate::{
         Clock, Counts, Disabled, Finite as _, Int, Map, Nat, Quorum, Ring, Seq, Set, Sort as _,
-        Time, Timed as _, action, axiom, check, data, exists, forall, implies, init, invariant,
-        lemma, params, process, protocol, reachable, require, round, send, sort, spec, state,
-        theory, time_passes_while, urgent, with_sizes,
+        Temporal, Time, Timed as _, action, axiom, check, data, eventually, exists, forall,
+        good_round, implies, init, invariant, leads_to, lemma, liveness, params, process, protocol,
+        reachable, require, round, send, sort, spec, state, theory, time_passes_while, urgent,
+        with_sizes,
     };
 }
 

@@ -105,6 +105,9 @@ pub struct Arguments {
     /// Writes each run that violates a property to this folder, in the Informal Trace Format.
     #[arg(long, value_name = "FOLDER")]
     itf: Option<String>,
+    /// Writes the report to this folder, as an HTML page. That of a violation goes to the cache otherwise.
+    #[arg(long, value_name = "FOLDER")]
+    html: Option<String>,
     /// Writes the model to this folder, as TLA+ with a configuration for TLC.
     #[arg(long, value_name = "FOLDER")]
     tla: Option<String>,
@@ -161,6 +164,7 @@ impl Arguments {
             interpolator_program: self.interpolator_program,
             export: self.export,
             itf: self.itf,
+            html: self.html,
             tla: self.tla,
             tlc: self.tlc,
             bound: self.bound,
@@ -168,7 +172,11 @@ impl Arguments {
             verbose: Some(self.verbose),
             ..Options::default()
         };
-        let report = Check::imported(imported.model, options.over(&imported.options))
+        let check = Check::imported(imported.model, options.over(&imported.options));
+        let pages = quorate_runtime::cache_folder().map(|cache| cache.join("pages"));
+        let report = pages
+            .into_iter()
+            .fold(check, Check::html_on_violation)
             .print_events(self.json)
             .run()?;
         if self.json {

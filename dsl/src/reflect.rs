@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::ir::{DataTy, Home, Rational, Ty, Value};
-use crate::lang::{Data, FixedWidth, Iter, Map, Ordered, Seq, Set, Sort, Time};
+use crate::lang::{Data, Finite, FixedWidth, Iter, Map, Ordered, Seq, Set, Sort, Time};
 use crate::options::Options;
 use crate::registry::Protocol;
 use crate::syntax::{Constructor, Module, Syntax};
@@ -84,6 +84,9 @@ pub fn rate(least: Time, greatest: Time) -> [Rational; 2] {
 pub fn ordered<T: Ordered>(value: T) -> T {
     value
 }
+
+/// For the arguments of a liveness property, each of whose values is tried.
+pub fn finite<T: Finite>() {}
 
 pub fn fixed_width<T: FixedWidth>(value: T) -> T {
     value

@@ -1,6 +1,6 @@
 //! A protocol as the macros report it: Rust's structure, with the names and types that rustc found.
 
-use crate::ir::{Arith, Census, Compare, Native, PropertyKind, Span, Ty, Value};
+use crate::ir::{Arith, Census, Compare, Fairness, Native, PropertyKind, Span, Ty, Value};
 use crate::options::Options;
 use crate::registry::Protocol;
 
@@ -33,6 +33,20 @@ pub enum Role {
     Action {
         native: Native,
         may_never_fire: bool,
+        fairness: Fairness,
+    },
+    Liveness {
+        native: Native,
+        kind: PropertyKind,
+        is_once: bool,
+        /// Each good round by name, with whether it comes straight after the one before.
+        after: &'static [(&'static str, bool)],
+        options: Box<Options>,
+    },
+    GoodRound {
+        native: Native,
+        number: u32,
+        is_uniform: bool,
     },
     Invariant {
         native: Native,

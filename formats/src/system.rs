@@ -344,6 +344,7 @@ impl<'s> System<'s> {
             actions: vec![Action::new(step, true)],
             properties: self.properties.iter().enumerate().map(property).collect(),
             state,
+            liveness: Vec::new(),
             subject: Subject::Protocol,
             specs: Vec::new(),
             lemmas: Vec::new(),

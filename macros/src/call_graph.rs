@@ -14,6 +14,8 @@ pub struct Facts {
     pub calls: Vec<Call>,
     /// Constructs that belong in a step, outside closures and loops, with what to say of each.
     pub step_only: Vec<(TokenStream, &'static str)>,
+    /// Each call of `eventually` or `leads_to`, from the innermost and the first.
+    pub temporal: Vec<syn::Ident>,
 }
 
 pub struct Call {
@@ -64,8 +66,12 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
         calls.flat_map(|call| certain(f, call)).collect()
     };
 
-    let properties = all()
-        .filter(|&f| matches!(functions[f].role, Role::Invariant(_) | Role::Axiom | Role::Send));
+    let properties = all().filter(|&f| {
+        matches!(
+            functions[f].role,
+            Role::Invariant(_) | Role::Liveness(_) | Role::GoodRound(_) | Role::Axiom | Role::Send
+        )
+    });
     let outside_steps =
         reach(properties.chain(all().flat_map(|f| callees(f, true))).collect(), &certain);
     let in_actions = reach(
@@ -73,6 +79,8 @@ pub fn check(module: &Module, facts: &[Facts], errors: &mut Errors) {
         &possible,
     );
     for (f, function) in functions.iter().enumerate() {
+        let misplaced = facts[f].temporal.iter().rev().skip(function.ending().iter().len());
+        misplaced.for_each(|name| errors.add(name, crate::liveness::ENDING));
         if outside_steps[f] {
             facts[f].step_only.iter().for_each(|(tokens, message)| errors.add(tokens, message));
         }

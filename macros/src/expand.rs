@@ -41,7 +41,8 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
         checks.iter().map(|check| &check.options).chain([&options]).flat_map(|o| &o.expected)
     {
         let is_it = |f: &Function| {
-            matches!(f.role, Role::Invariant(_)) && f.sig.ident.unraw() == name.unraw()
+            matches!(f.role, Role::Invariant(_) | Role::Liveness(_))
+                && f.sig.ident.unraw() == name.unraw()
         };
         if ["no_panic", "no_deadlock", "together"].iter().all(|built_in| name != built_in)
             && !module.functions.iter().any(is_it)

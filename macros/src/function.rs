@@ -2,12 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::{FnArg, Ident, Pat, ReturnType};
 
 use crate::body::{Body, near, optional, span_of};
 use crate::call_graph::Facts;
 use crate::data::{doc, type_of};
 use crate::errors::Errors;
+use crate::liveness::GoodRound;
 use crate::module::{self, Function, Module, Passing, Role};
 
 /// The function as it is compiled, with its `try_` form.
@@ -111,6 +113,9 @@ pub fn describe(function: &Function, module: &Module) -> TokenStream {
             }
         };
         declarations.push(quote!(let #written: #reference #ty = __q::any();));
+        if function.ending().is_some() && function.receiver().is_some() && !params.is_empty() {
+            declarations.push(quote_spanned!(near(&ty)=> __q::finite::<#ty>();));
+        }
         let (ty, passing) = (type_of(&ty), format_ident!("{}", format!("{passing:?}")));
         params.push(quote!(__q::syntax::Param { pattern: #pattern, ty: #ty, passing: __q::syntax::Passing::#passing }));
     }
@@ -124,7 +129,12 @@ pub fn describe(function: &Function, module: &Module) -> TokenStream {
     let (name, doc, span) = (function.name(), doc(&function.attrs), span_of(ident));
     let (role, is_method, written_result) =
         (role(function, module, measure), function.receiver().is_some(), result_type(function));
-    let result = type_of(&module::referent(&written_result).1);
+    let result = match function.role {
+        Role::Liveness(_) => {
+            type_of(&syn::parse_quote!((::core::primitive::bool, ::core::primitive::bool)))
+        }
+        _ => type_of(&module::referent(&written_result).1),
+    };
     quote! {
         #[doc(hidden)]
         #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery)]
@@ -154,7 +164,7 @@ fn role(function: &Function, module: &Module, measure: TokenStream) -> TokenStre
         let (passing, ty) = module::passing(input);
         let state = &module.state;
         let ty = match &function.role {
-            Role::Invariant(_) if position == 0 && function.owner.is_none() => {
+            Role::Invariant(_) | Role::Liveness(_) if position == 0 && function.owner.is_none() => {
                 quote_spanned!(near(input)=> ::quorate::Counts<#state>)
             }
             Role::Invariant(options) if position <= usize::from(options.has("step")) => {
@@ -199,7 +209,28 @@ fn role(function: &Function, module: &Module, measure: TokenStream) -> TokenStre
         }
         Role::Action(options) => {
             let may_never_fire = options.has("may_never_fire");
-            quote!(Action { may_never_fire: #may_never_fire, native: #changing })
+            let fairness = options.fairness.clone().unwrap_or(quote!(None));
+            quote!(Action { may_never_fire: #may_never_fire, fairness: __q::ir::Fairness::#fairness, native: #changing })
+        }
+        Role::Liveness(options) => {
+            let kind = if function.owner.is_some() { quote!(State) } else { quote!(Group) };
+            let is_once = function.ending().is_some_and(|name| name == "eventually");
+            let after = options.after.iter().map(|(name, is_adjacent)| {
+                let name = name.unraw().to_string();
+                quote!((#name, #is_adjacent))
+            });
+            let options = options.build();
+            quote!(Liveness {
+                native: |__values| { let __result: __q::Temporal = #call; __q::Data::to_value(&(__result.premise, __result.goal)) },
+                kind: __q::ir::PropertyKind::#kind,
+                is_once: #is_once,
+                after: &[#(#after),*],
+                options: ::std::boxed::Box::new(#options),
+            })
+        }
+        Role::GoodRound(GoodRound { number, is_uniform }) => {
+            let native = yielding(quote!(::core::primitive::bool));
+            quote!(GoodRound { native: #native, number: #number, is_uniform: #is_uniform })
         }
         Role::Params => {
             let native = yielding(quote!(Self));

@@ -7,6 +7,7 @@ mod data;
 mod errors;
 mod expand;
 mod function;
+mod liveness;
 mod module;
 mod options;
 mod rate;
@@ -98,6 +99,10 @@ inside_protocols! {
     send: "on a method of a `#[protocol]` module";
     /// Marks the method that takes what a process has heard. `#[round(2, send = f)]` orders several.
     round: "on a method of a `#[protocol]` module";
+    /// Marks a function that ends in `eventually(…)` or `leads_to(…)`, which must hold of every fair run.
+    liveness: "on a function of a `#[protocol]` module";
+    /// Marks a test of what each process hears in a round that a liveness property counts on.
+    good_round: "on a function of a `#[protocol]` module";
     /// Marks a method that must be true in some reachable state.
     reachable: "on a method of a `#[protocol]` module";
 }

@@ -10,6 +10,7 @@ use syn::{
 };
 
 use crate::errors::Errors;
+use crate::liveness::GoodRound;
 use crate::options::{self, Options};
 use crate::rounds::{Group, Round};
 use crate::{body, data};
@@ -93,6 +94,8 @@ pub enum Role {
     Round(Round),
     Action(Options),
     Invariant(Options),
+    Liveness(Options),
+    GoodRound(GoodRound),
     Spec(Options),
     Lemma,
 }
@@ -180,6 +183,7 @@ impl Module {
             module.items.push(piece);
         }
         module.check_roles(&item.ident, errors);
+        module.check_liveness(errors);
         module
     }
 
@@ -292,6 +296,8 @@ impl Module {
             "action",
             "invariant",
             "reachable",
+            "liveness",
+            "good_round",
             "time_passes_while",
             "urgent",
             "send",
@@ -304,6 +310,10 @@ impl Module {
                 roles.push(match name {
                     "action" => Role::Action(parse(options::ACTION)),
                     "invariant" => Role::Invariant(parse(options::INVARIANT)),
+                    "liveness" => Role::Liveness(parse(options::LIVENESS)),
+                    "good_round" => {
+                        Role::GoodRound(errors.keep(GoodRound::parse(tokens)).unwrap_or_default())
+                    }
                     "round" => Role::Round(errors.keep(Round::parse(tokens)).unwrap_or_default()),
                     "reachable" => Role::Invariant(parse(options::REACHABLE).with("reachable")),
                     _ => {
@@ -363,7 +373,7 @@ impl Module {
                 }
                 Role::Axiom | Role::Definition => continue,
                 _ if self.is_theory => "a theory has only plain functions and axioms",
-                Role::Invariant(_) if function.name() == "no_panic" => {
+                Role::Invariant(_) | Role::Liveness(_) if function.name() == "no_panic" => {
                     "`no_panic` is built in: choose another name"
                 }
                 _ => continue,
@@ -402,7 +412,7 @@ impl Module {
             let ways: Vec<_> = function.sig.inputs.iter().map(|input| passing(input).0).collect();
             let (fits, shape) = match &function.role {
                 Role::Definition | Role::Axiom | Role::Spec(_) | Role::Lemma => continue,
-                Role::Params | Role::Send | Role::Round(_) => {
+                Role::Params | Role::Send | Role::Round(_) | Role::GoodRound(_) => {
                     errors.add(
                         &function.sig.ident,
                         "rounds need a struct marked `#[process]` in place of the `#[state]`",
@@ -417,6 +427,11 @@ impl Module {
                     function.receiver() == Some(Passing::Mutable)
                         && !ways[1..].contains(&Passing::Mutable),
                     "an action is `fn(&mut self, arguments…)`",
+                ),
+                Role::Liveness(_) => (
+                    function.receiver() == Some(Passing::Shared)
+                        && !ways.contains(&Passing::Mutable),
+                    "a liveness property is `fn(&self, arguments…) -> Temporal`",
                 ),
                 Role::Invariant(options) if options.has("step") => (
                     function.receiver().is_some() && ways == [Passing::Shared; 2],

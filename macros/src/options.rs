@@ -39,6 +39,7 @@ pub const PROTOCOL: &[&str] = &[
     "deadlock",
     "delivery",
     "itf",
+    "html",
     "tla",
     "tlc",
     "solver",
@@ -59,7 +60,8 @@ pub const LEMMA: &[&str] = &[
 pub const SPEC: &[&str] = &["decreases", "expect", "certify", "no_certificate", "effort"];
 pub const INVARIANT: &[&str] = &["helper", "step", "engine", "sizes", "expect"];
 pub const REACHABLE: &[&str] = &["engine", "sizes", "expect"];
-pub const ACTION: &[&str] = &["may_never_fire"];
+pub const LIVENESS: &[&str] = &["after", "engine", "sizes", "expect", "no_certificate"];
+pub const ACTION: &[&str] = &["may_never_fire", "fair"];
 
 #[derive(Default)]
 pub struct Options {
@@ -70,6 +72,8 @@ pub struct Options {
     pub expected: Vec<Ident>,
     pub overrides: Vec<(Ident, Expr)>,
     pub measure: Option<Expr>,
+    pub after: Vec<(Ident, bool)>,
+    pub fairness: Option<TokenStream>,
 }
 
 impl Options {
@@ -113,6 +117,20 @@ impl Options {
         let value = match name.as_str() {
             "helper" | "step" | "may_never_fire" => return Ok(()),
             "expect" => return self.expect(meta),
+            "fair" => {
+                let strength = match meta.input.peek(Token![=]) {
+                    true => word(meta, &["weak", "strong"])?,
+                    false => format_ident!("Weak"),
+                };
+                self.fairness = Some(quote!(#strength));
+                return Ok(());
+            }
+            "after" => {
+                let list;
+                syn::parenthesized!(list in meta.input);
+                self.after = crate::liveness::after(&list)?;
+                return Ok(());
+            }
             "decreases" => {
                 self.measure = Some(meta.value()?.parse()?);
                 return Ok(());
@@ -220,11 +238,15 @@ impl Options {
 }
 
 fn choice(meta: &ParseNestedMeta, ty: &str, choices: &[&str]) -> Result<TokenStream> {
+    let (ty, variant) = (format_ident!("{ty}"), word(meta, choices)?);
+    Ok(quote!(__q::options::#ty::#variant))
+}
+
+/// The variant that is named after one of these words.
+fn word(meta: &ParseNestedMeta, choices: &[&str]) -> Result<Ident> {
     let chosen = Ident::parse_any(meta.value()?)?;
     if !choices.iter().any(|choice| chosen == choice) {
         return Err(Error::new_spanned(chosen, format!("use one of {}", choices.join(", "))));
     }
-    let variant = heck::AsUpperCamelCase(chosen.to_string()).to_string();
-    let (ty, variant) = (format_ident!("{ty}"), format_ident!("{variant}"));
-    Ok(quote!(__q::options::#ty::#variant))
+    Ok(format_ident!("{}", heck::AsUpperCamelCase(chosen.to_string()).to_string()))
 }

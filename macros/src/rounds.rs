@@ -117,6 +117,8 @@ impl Module {
             let only_reads =
                 |from: usize| !ways.iter().skip(from).any(|way| *way == Passing::Mutable);
             let is_test = is_own && function.receiver() == Some(Passing::Shared) && only_reads(0);
+            let is_free =
+                function.owner.is_none() && ways.first() == Some(&Passing::Shared) && only_reads(0);
             let (fits, shape) = match &function.role {
                 Role::Definition | Role::Axiom | Role::Spec(_) | Role::Lemma => continue,
                 Role::Init | Role::Params => {
@@ -146,6 +148,14 @@ impl Module {
                         "a round is `fn(&mut self, heard: &Counts<Message>, arguments…)`, in the `impl` of the process",
                     )
                 }
+                Role::Liveness(_) => (
+                    is_free,
+                    "a liveness property of rounds is `fn(all: &Counts<Process>) -> Temporal`, outside any `impl`",
+                ),
+                Role::GoodRound(_) => (
+                    is_free,
+                    "a good round is `fn(heard: &Counts<Message>, group: &Group) -> bool`, outside any `impl`",
+                ),
                 Role::Action(_) => {
                     (false, "a process takes no `#[action]`: its steps are `#[round]`s")
                 }
@@ -159,10 +169,7 @@ impl Module {
                     "a step invariant is `fn(&self, next: &Self) -> bool`, in the `impl` of the process",
                 ),
                 Role::Invariant(_) => (
-                    is_test
-                        || (function.owner.is_none()
-                            && ways.first() == Some(&Passing::Shared)
-                            && only_reads(0)),
+                    is_test || is_free,
                     "a property is `fn(all: &Counts<Process>) -> bool`, or a method `fn(&self) -> bool` of the process",
                 ),
             };

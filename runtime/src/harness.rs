@@ -53,7 +53,7 @@ impl Files {
 /// Panics unless the protocol passes. Gives what insta needs to compare its statement.
 pub fn verify(protocol: &'static Protocol) -> (insta::Settings, String, String) {
     let files = Files::of(protocol);
-    let mut check = Check::new(protocol);
+    let mut check = pages().into_iter().fold(Check::new(protocol), Check::html_on_violation);
     check.writes_proofs = !is_ci();
     let report = check.run().and_then(|report| keep(&files, &report).map(|()| report));
     let report = report.unwrap_or_else(|error| panic!("{}: {error}", protocol.name()));
@@ -66,6 +66,13 @@ pub fn verify(protocol: &'static Protocol) -> (insta::Settings, String, String) 
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     (settings, files.name, report.statement)
+}
+
+/// Beside the folder that Cargo has built the test in.
+fn pages() -> Option<PathBuf> {
+    let test = env::current_exe().ok()?;
+    let deps = test.parent().filter(|folder| folder.ends_with("deps"))?;
+    Some(deps.with_file_name("quorate-pages"))
 }
 
 /// The same test as insta's.

@@ -18,6 +18,7 @@ mod lean;
 mod logic;
 mod lower;
 mod observer;
+mod page;
 mod pins;
 mod process;
 mod report;
@@ -37,7 +38,7 @@ pub use certify::{Certificate, Closer, ProofGoal};
 pub use check::{Check, check_all};
 pub use consistency::Inconsistency;
 pub use error::Error;
-pub use lean::{TACTICS, install_lean};
+pub use lean::{TACTICS, cache_folder, install_lean};
 pub use report::{Finding, Report};
 #[doc(hidden)]
 pub use solver::is_available as has_solver;

@@ -12,7 +12,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::clause::{Formula, Lemma};
 use crate::decide::{Decision, Outcome};
 use crate::lower::System;
-use crate::trace::{Call, Trace};
+use crate::trace::{Call, Cycle, Trace};
 
 const FORMAT: u32 = 1;
 
@@ -39,6 +39,8 @@ struct Run {
     quorums: BTreeMap<String, Vec<Json>>,
     /// `init` and then each action, by name, with the arguments.
     calls: Vec<(String, Vec<Json>)>,
+    /// If it goes on for ever: how many actions come before its loop, and the arguments of the property.
+    cycle: Option<(usize, Vec<Json>)>,
 }
 
 impl Stored {
@@ -69,8 +71,10 @@ impl Stored {
             let calls = run.calls.iter().map(|call| format!("\n        {}", json!(call))).join(",");
             let (property, sizes, quorums) =
                 (json!(property), json!(run.sizes), json!(run.quorums));
+            let cycle =
+                run.cycle.iter().map(|own| format!("\n      \"cycle\": {},", json!(own))).join("");
             format!(
-                "\n    {property}: {{\n      \"sizes\": {sizes},\n      \"quorums\": {quorums},\n      \"calls\": [{calls}\n      ]\n    }}"
+                "\n    {property}: {{\n      \"sizes\": {sizes},\n      \"quorums\": {quorums},{cycle}\n      \"calls\": [{calls}\n      ]\n    }}"
             )
         };
         let mut members = vec![format!("\"format\": {FORMAT}")];
@@ -102,6 +106,23 @@ impl Stored {
                     .or_insert_with(|| Run::of(decision.system, &violated.breach().trace));
             }
         }
+    }
+
+    pub fn add_cycle(&mut self, system: &System, property: &Routine, cycle: &Cycle) {
+        let arguments =
+            property.params.iter().zip(&cycle.arguments).map(|(own, value)| encode(&own.ty, value));
+        let run =
+            Run { cycle: Some((cycle.from, arguments.collect())), ..Run::of(system, &cycle.trace) };
+        self.violations.insert(property.name.into(), run);
+    }
+
+    pub fn cycle(&self, system: &System, property: &Routine) -> Option<Cycle> {
+        let (from, given) = self.violations.get(property.name)?.cycle.as_ref()?;
+        Some(Cycle {
+            trace: self.trace(system, property.name)?,
+            from: *from,
+            arguments: arguments(property, given)?,
+        })
     }
 
     pub fn formulas(self) -> impl Iterator<Item = Formula> {
@@ -141,11 +162,6 @@ impl Stored {
                 _ => return None,
             }
         }
-        let arguments = |routine: &Routine, given: &[Json]| -> Option<Vec<Value>> {
-            (routine.params.len() == given.len()).then(|| {
-                routine.params.iter().zip(given).map(|(p, json)| decode(&p.ty, json)).collect()
-            })?
-        };
         let ((_, start), calls) = run.calls.split_first()?;
         let call = |(name, given): &(String, Vec<Json>)| {
             let action = model.actions.iter().position(|action| action.routine.name == name)?;
@@ -187,6 +203,7 @@ impl Run {
             sizes: instance.sizes.iter().map(|(sort, size)| (sort.name.into(), *size)).collect(),
             quorums: instance.quorums.iter().map(family).collect(),
             calls: [(&system.model.init, start)].into_iter().chain(actions).map(call).collect(),
+            cycle: None,
         }
     }
 }
@@ -221,6 +238,11 @@ fn encode(ty: &Ty, value: &Value) -> Json {
             .map(|member| encode(&ty.element().expect("it has members"), member))
             .collect(),
     }
+}
+
+fn arguments(routine: &Routine, given: &[Json]) -> Option<Vec<Value>> {
+    let decoded = routine.params.iter().zip(given).map(|(own, json)| decode(&own.ty, json));
+    (routine.params.len() == given.len()).then(|| decoded.collect())?
 }
 
 fn element(json: &Json) -> Option<u32> {

@@ -17,6 +17,15 @@ pub struct Trace {
     pub calls: Vec<Call>,
 }
 
+/// A claimed run that goes on for ever, and that breaks a liveness property for these arguments.
+#[derive(Clone, Debug)]
+pub struct Cycle {
+    pub trace: Trace,
+    /// The calls from this one on repeat. If there are none, the run stands still.
+    pub from: usize,
+    pub arguments: Vec<Value>,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub action: usize,

@@ -2,6 +2,7 @@
 
 mod automata;
 mod bench;
+mod chromium;
 mod corpus;
 mod cvc5;
 mod explore;

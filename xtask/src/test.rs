@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::{cargo, cvc5, run};
+use crate::{cargo, chromium, cvc5, run};
 
 pub fn everything() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
@@ -14,6 +14,7 @@ pub fn everything() -> Result<()> {
     run(Command::new("rustfmt")
         .args(["--check", "--edition=2024"])
         .args(files("protocols/src/*.rs")?))?;
+    chromium::set_up()?;
     let cvc5 = cvc5::set_up()?;
     run(cvc5
         .apply(&mut cargo(&["clippy", "--workspace", "--all-targets"]))

@@ -2,7 +2,10 @@
 
 use anyhow::{Result, ensure};
 use quorate::{Certify, Check, Engine, Tlc, Verdict};
-use quorate_protocols::{lock_server, ticket_lock, token_passing, two_phase_commit};
+use quorate_protocols::{
+    blocking_commit, fair_ticket_lock, lock_server, reliable_broadcast, ticket_lock, token_passing,
+    two_phase_commit,
+};
 
 #[derive(clap::Args)]
 pub struct Compare {
@@ -22,6 +25,15 @@ impl Compare {
         ] {
             self.compare(check.engine(Engine::Explore))?;
         }
+        for check in [
+            Check::new(&fair_ticket_lock::PROTOCOL),
+            Check::new(&blocking_commit::PROTOCOL),
+            Check::new(&blocking_commit::CRASHING),
+            Check::new(&reliable_broadcast::PROTOCOL),
+            Check::new(&reliable_broadcast::ONE_TOO_FEW),
+        ] {
+            self.compare(check)?;
+        }
         Ok(())
     }
 
@@ -30,10 +42,14 @@ impl Compare {
         let check = check.stored(None).certify(Certify::Off).symmetry(false).tlc(&self.jar);
         let report = check.tla(&folder.path().to_string_lossy()).run()?;
         let broken = report.findings.iter().find(|finding| finding.verdict == Verdict::Violated);
-        let ours = broken
-            .map(|finding| Tlc::Violated(finding.property.into()))
-            .or(report.states.map(Tlc::Passed));
-        ensure!(ours.is_some() && ours == report.tlc, "they disagree:\n{report}");
+        let agrees = match (broken, &report.tlc) {
+            (Some(finding), Some(Tlc::Violated(name))) => finding.property == name,
+            (None, Some(Tlc::Passed(states))) => {
+                report.passed() && report.states.is_none_or(|ours| ours == *states)
+            }
+            _ => false,
+        };
+        ensure!(agrees && !report.summary().contains("leaves out"), "they disagree:\n{report}");
         println!("{}", report.summary());
         Ok(())
     }

@@ -25,8 +25,8 @@ use itertools::Itertools;
 
 use self::specs::Specs;
 use crate::ir::{
-    Action, Expr, Kind, Label, Local, Model, Native, Place, Projection, Property, PropertyKind,
-    Routine, Span, Subject, Timing, Ty,
+    Action, Expr, Kind, Label, Liveness, Local, Model, Native, Place, Projection, Property,
+    PropertyKind, Routine, Span, Subject, Timing, Ty,
 };
 use crate::registry::Protocol;
 use crate::syntax::{Function, Module, Node, Passing, Role};
@@ -53,6 +53,7 @@ pub(crate) fn model(protocol: &Protocol) -> Result<Model> {
 /// Without `user`, the model uses no lemmas.
 pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
     let (specs, mut timing) = (&Specs::default(), Timing::default());
+    let mut liveness = Vec::new();
     let (mut init, mut actions, mut properties, mut subject) =
         (None, Vec::new(), Vec::new(), Subject::Protocol);
     for function in &module.functions {
@@ -61,11 +62,18 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
             | Role::Axiom(_)
             | Role::Params(_)
             | Role::Send(_)
+            | Role::GoodRound { .. }
             | Role::Round { .. } => {}
             Role::Init(native) => init = Some(routine(module, specs, function, native, 0)?),
-            Role::Action { native, may_never_fire } => {
+            Role::Action { native, may_never_fire, fairness } => {
                 let routine = routine(module, specs, function, native, 1)?;
-                actions.push(Action::new(routine, may_never_fire));
+                actions.push(Action { fairness, ..Action::new(routine, may_never_fire) });
+            }
+            Role::Liveness { native, kind, is_once, after, ref options } => {
+                let routine = routine(module, specs, function, native, 1)?;
+                let after = after.iter().map(|&good| rounds::good(module, specs, good));
+                let (after, options) = (after.try_collect()?, (**options).clone());
+                liveness.push(Liveness { routine, kind, is_once, after, options });
             }
             Role::Urgent(native) => {
                 timing.urgent.push(routine(module, specs, function, native, 1)?)
@@ -114,6 +122,7 @@ pub(crate) fn build(module: &Module, user: Option<&Protocol>) -> Result<Model> {
         init,
         actions,
         properties,
+        liveness,
         subject,
         specs: Vec::new(),
         lemmas,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::specs::Specs;
 use super::{ModelError, Result, routine};
-use crate::ir::{Action, IntTy, Model, Rounds, Routine, Span, Ty};
+use crate::ir::{Action, GoodRound, IntTy, Model, Rounds, Routine, Span, Ty};
 use crate::syntax::{Module, Role};
 
 /// The most values that the state of a process, a message, or the choices of a round may have.
@@ -20,6 +20,22 @@ fn insist_small(ty: &Ty, what: &str, span: Span) -> Result<()> {
             "{what} must be made of `bool`s, enums and `Option`s, with {MAX_VALUES} values at most, which `{ty}` is not"
         )
     })
+}
+
+pub(super) fn good(
+    module: &Module,
+    specs: &Specs,
+    (name, is_adjacent): (&str, bool),
+) -> Result<GoodRound> {
+    let found = module.functions.iter().find_map(|function| match function.role {
+        Role::GoodRound { native, number, is_uniform } if function.name == name => {
+            Some((function, native, number as usize - 1, is_uniform))
+        }
+        _ => None,
+    });
+    let (function, native, round, is_uniform) = found.expect("the macro has found it");
+    let routine = routine(module, specs, function, native, 0)?;
+    Ok(GoodRound { routine, round, is_uniform, is_adjacent })
 }
 
 /// Gives the model of one process its rounds.
@@ -58,7 +74,23 @@ pub(super) fn complete(model: &mut Model, module: &Module, specs: &Specs) -> Res
         let choices = step.params[heard..].iter().map(|param| param.ty.clone());
         insist_small(&Ty::tuple(choices.filter(|ty| *ty != group)), "the free choices", step.span)?;
     }
-    for property in model.properties.iter().map(|property| &property.routine) {
+    for liveness in &model.liveness {
+        for (at, GoodRound { routine, round, is_adjacent, .. }) in liveness.after.iter().enumerate()
+        {
+            let heard = &model.actions[*round].routine.params[0].ty;
+            let fits = routine.params[0].ty == *heard
+                && routine.params[1..].iter().all(|param| param.ty == group);
+            insist(fits, routine.span, || {
+                format!("this good round takes a `&{heard}`, and then at most a `&{group}`")
+            })?;
+            let follows = || (liveness.after[at - 1].round + 1) % model.actions.len() == *round;
+            insist(!is_adjacent || follows(), liveness.routine.span, || {
+                format!("`{}` is not the round that follows the one before it", routine.name)
+            })?;
+        }
+    }
+    let liveness = model.liveness.iter().map(|liveness| &liveness.routine);
+    for property in model.properties.iter().map(|property| &property.routine).chain(liveness) {
         insist(property.params.iter().all(|param| param.ty == group), property.span, || {
             format!("besides states, a property takes only a `&{group}`")
         })?;

@@ -4,6 +4,7 @@ mod eval;
 mod expr;
 mod instance;
 mod instants;
+mod liveness;
 mod model;
 mod monitor;
 mod rounds;
@@ -19,6 +20,7 @@ pub use expr::{
     Projection, Quantifier, Region, Span,
 };
 pub use instance::Instance;
+pub use liveness::{Fairness, GoodRound, Liveness};
 pub use model::{
     Action, CONDITION, Compiled, Model, NO_PANIC, Native, PASS_TIME, Property, PropertyKind,
     Routine, Subject, Timing, Waiting,

@@ -3,7 +3,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{
-    Expr, Instance, Kind, Local, Machine, Rounds, Sort, Span, Spec, Stop, Temporal, Ty, Value,
+    Expr, Fairness, Instance, Kind, Liveness, Local, Machine, Rounds, Sort, Span, Spec, Stop,
+    Temporal, Ty, Value,
 };
 use crate::options::{Options, TimeMode};
 use crate::registry::Protocol;
@@ -51,6 +52,7 @@ pub struct Model {
     pub init: Routine,
     pub actions: Vec<Action>,
     pub properties: Vec<Property>,
+    pub liveness: Vec<Liveness>,
     pub subject: Subject,
     /// Those that it calls, directly or not.
     pub specs: Vec<Arc<Spec>>,
@@ -110,6 +112,7 @@ pub struct Routine {
 pub struct Action {
     pub routine: Routine,
     pub may_never_fire: bool,
+    pub fairness: Fairness,
     pub waiting: Waiting,
     /// When consistency is checked: for each property, the local that says whether the delay kept it.
     pub kept: Vec<Local>,
@@ -160,7 +163,17 @@ impl Model {
         let actions = self.actions.iter().map(|action| &action.routine);
         let properties = self.properties.iter().map(|property| &property.routine);
         let rounds = self.rounds.iter().flat_map(|rounds| rounds.init.iter().chain(&rounds.sends));
-        [&self.init].into_iter().chain(actions).chain(properties).chain(rounds)
+        let liveness = self
+            .liveness
+            .iter()
+            .flat_map(|own| own.after.iter().map(|good| &good.routine).chain([&own.routine]));
+        [&self.init].into_iter().chain(actions).chain(properties).chain(rounds).chain(liveness)
+    }
+
+    /// Each property of either kind, by name, with its own options and whether it is a helper.
+    pub fn claims(&self) -> impl Iterator<Item = (&'static str, &Options, bool)> {
+        let safety = self.properties.iter().map(|own| (own.routine.name, &own.options, own.helper));
+        safety.chain(self.liveness.iter().map(|own| (own.routine.name, &own.options, false)))
     }
 
     pub fn property(&self, name: &str) -> Option<&Property> {
@@ -245,7 +258,13 @@ impl Routine {
 
 impl Action {
     pub fn new(routine: Routine, may_never_fire: bool) -> Self {
-        Self { routine, may_never_fire, waiting: Waiting::Never, kept: Vec::new() }
+        Self {
+            routine,
+            may_never_fire,
+            fairness: Fairness::None,
+            waiting: Waiting::Never,
+            kept: Vec::new(),
+        }
     }
 
     /// The state after the step.

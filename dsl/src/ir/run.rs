@@ -6,7 +6,7 @@ pub struct Run {
     pub instance: Instance,
     /// The type of its states.
     pub state: Ty,
-    /// If it goes on for ever: the step whose state the last one equals.
+    /// If it goes on for ever: the step whose state the last one equals. With the last, it stands still.
     pub cycle: Option<usize>,
     /// `init`, and then each action.
     pub steps: Vec<RunStep>,

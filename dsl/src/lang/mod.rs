@@ -12,6 +12,7 @@ mod seq;
 mod set;
 mod sizes;
 pub mod step;
+mod temporal;
 mod time;
 
 pub use counts::Counts;
@@ -28,4 +29,5 @@ pub use set::Set;
 pub(crate) use sizes::current as current_instance;
 pub use sizes::{Size, with_instance, with_sizes};
 pub use step::Disabled;
+pub use temporal::{Temporal, eventually, leads_to};
 pub use time::{Clock, Gain, Time, Timed};

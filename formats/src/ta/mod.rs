@@ -223,6 +223,7 @@ impl<'t> Reader<'t> {
             state: self.state.ty,
             actions,
             properties,
+            liveness: Vec::new(),
             subject: Subject::Protocol,
             specs: Vec::new(),
             lemmas: Vec::new(),

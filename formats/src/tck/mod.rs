@@ -209,6 +209,7 @@ impl<'t> Builder<'t> {
             actions: actions.into_iter().unique_by(|action: &Action| action.routine.name).collect(),
             properties: Vec::new(),
             state: self.state.ty,
+            liveness: Vec::new(),
             subject: Subject::Protocol,
             specs: Vec::new(),
             lemmas: Vec::new(),

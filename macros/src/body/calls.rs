@@ -122,6 +122,18 @@ impl Body<'_> {
                 self.insist(&mut call.func, quote!(::quorate::#function));
                 return quote!(Quantify { universal: #universal, types: ::std::vec![#(#types),*], predicate: #predicate });
             }
+            ("eventually" | "leads_to", sides) if !is_defined => {
+                let always = quote!(Const(__q::ir::Ty::Bool, __q::ir::Value::Bool(true)));
+                let start = (name == "eventually").then(|| node(&span_of(last), always));
+                let sides: Vec<_> = start
+                    .into_iter()
+                    .chain(sides.iter_mut().map(|side| self.value(side)))
+                    .collect();
+                let function = format_ident!("{name}");
+                self.insist(&mut call.func, quote!(::quorate::#function));
+                self.facts.temporal.push(last.clone());
+                return quote!(Tuple(::std::vec![#(#sides),*]));
+            }
             ("from", [Expr::Array(members)]) => {
                 let members: Vec<_> =
                     members.elems.iter_mut().map(|member| self.value(member)).collect();

@@ -2,8 +2,10 @@
 
 mod consistency;
 mod focus;
+mod liveness;
 mod rounds;
 mod runs;
+mod termination;
 mod threshold;
 
 use std::sync::Arc;
@@ -14,10 +16,14 @@ use quorate_dsl::options::{Options, Solver};
 
 pub use self::consistency::{Consistent, Inconsistent, consistent, inconsistent, stands_still};
 use self::focus::Focus;
+pub use self::liveness::{Starvation, Starved, starved};
 pub use self::rounds::{
     Broken, Inductive, Replay, broken, call, inductive, judgements, parameters, turn,
 };
 pub use self::runs::{Breach, Violated, replay, violation};
+pub use self::termination::{
+    Endless, Stuck, Terminates, Unfinished, Unstuck, endless, stuck, terminates, unstuck,
+};
 pub use self::threshold::{Attempt, Excluded, Lasso, covers, exclusion, lasso};
 use crate::certify::{Certificate, Certification};
 use crate::clause::Lemma;
@@ -41,6 +47,12 @@ pub enum Refusal {
     IllFormed,
     #[error("the run does not break the property")]
     NoViolation,
+    #[error("the run is not fair to `{0}`")]
+    Unfair(&'static str),
+    #[error("`{0}` is fair for too many arguments to try")]
+    Unbounded(&'static str),
+    #[error("the property panics in the run")]
+    Panics,
     #[error("the run has numbers or a recursion that the evaluator cannot follow")]
     TooLarge,
     #[error("the compiled Rust of `{0}` differs from its model")]

@@ -73,7 +73,6 @@ pub fn inductive(
 pub struct Broken(Replay);
 
 pub struct Replay {
-    pub goal: usize,
     pub run: Run,
     pub group: Option<Value>,
     /// Those of the processes, after `init` and after each whole round.
@@ -125,9 +124,7 @@ pub fn turn(
     group: &Value,
     choices: &[Value],
 ) -> Result<Outcome, Refusal> {
-    let heard =
-        Value::map(stage.messages.iter().cloned().zip(heard.iter().copied().map(Value::Int)));
-    let own = state.map_or(Vec::new(), |state| vec![state.clone(), heard]);
+    let own = state.map_or(Vec::new(), |state| vec![state.clone(), stage.mail(heard)]);
     call(
         stage.routine,
         &stage.inputs(&own, (&protocol.rounds.group, group.clone()), choices.iter().cloned()),
@@ -147,13 +144,7 @@ pub fn judgements(
             before.iter().zip(*after).map(|(a, b)| vec![a.clone(), b.clone()]).collect()
         }
         (PropertyKind::State, [.., last]) => last.iter().map(|state| vec![state.clone()]).collect(),
-        (PropertyKind::Group, [.., last]) => {
-            let (kinds, counts) =
-                (Instance::default().values(&protocol.model.state), last.iter().counts());
-            vec![vec![Value::map(kinds.iter().map(|kind| {
-                (kind.clone(), Value::Int(counts.get(kind).map_or(0, |&n| n as i128)))
-            }))]]
-        }
+        (PropertyKind::Group, [.., last]) => vec![vec![protocol.tally(last)]],
         _ => Vec::new(),
     };
     let judge = |mut inputs: Vec<Value>| {
@@ -195,7 +186,14 @@ fn mail(
 }
 
 impl Replay {
-    /// Gives the panic that ends the run, if one does.
+    /// With the panic that ends the run, if one does.
+    pub(super) fn new(protocol: &Lockstep, run: Run) -> Result<Self, Refusal> {
+        let (states, heard) = (Vec::new(), Vec::new());
+        let mut replay = Self { run, group: None, states, heard, property: None, panic: None };
+        replay.panic = replay.follow(protocol)?;
+        Ok(replay)
+    }
+
     fn follow(&mut self, protocol: &Lockstep) -> Result<Option<Stop>, Refusal> {
         let group = match parameters(protocol, &self.run.arguments)? {
             Ok(group) => self.group.insert(group),
@@ -251,20 +249,9 @@ impl Replay {
 
 /// Checks that the end of the run breaks the goal.
 pub fn broken(protocol: &Lockstep, goal: usize, run: Run) -> Result<Broken, Refusal> {
-    let mut replay = Replay {
-        goal,
-        run,
-        group: None,
-        states: Vec::new(),
-        heard: Vec::new(),
-        property: None,
-        panic: None,
-    };
-    let name = protocol.goals[goal].name;
-    let group = match (replay.follow(protocol)?, &replay.group) {
-        (panic @ Some(Stop::Panicked { .. }), _) if name == NO_PANIC => {
-            return Ok(Broken(Replay { panic, ..replay }));
-        }
+    let (replay, name) = (Replay::new(protocol, run)?, protocol.goals[goal].name);
+    let group = match (&replay.panic, &replay.group) {
+        (Some(Stop::Panicked { .. }), _) if name == NO_PANIC => return Ok(Broken(replay)),
         (None, Some(group)) => group,
         _ => return Err(Refusal::NoViolation),
     };

@@ -10,7 +10,7 @@ use std::time::Duration;
 use quorate_dsl::options::{Certify, Options};
 
 pub use self::goals::{Closer, ProofGoal};
-use crate::audit::{Argument, Breach};
+use crate::audit::{Argument, Breach, Starvation};
 use crate::decide::{Decision, Outcome};
 use crate::engine::arithmetic::MAX_ZONES;
 use crate::lean::{Kernel, Plan, Project, Statement, VERSION};
@@ -187,6 +187,21 @@ impl<'a> Certifier<'a> {
         breach: &Breach,
     ) -> Result<Certification, Error> {
         self.check(|| statement.violation(breach, self.effort))
+    }
+
+    /// `position` is that of the liveness property.
+    pub fn starvation(
+        &self,
+        statement: &Statement,
+        position: usize,
+        run: &Starvation,
+    ) -> Result<Certification, Error> {
+        self.check(|| statement.starvation(position, run, (&self.assumed, self.effort)))
+    }
+
+    /// For a liveness property whose proof does without a certificate, if it says why.
+    pub fn waived(&self, options: &Options) -> Option<Certification> {
+        Some(Certification { reason: options.no_certificate.clone()?, ..self.nothing() })
     }
 
     /// For a verdict that has no theorem.

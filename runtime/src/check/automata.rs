@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Chain, Model, Property};
-use quorate_dsl::options::{Engine, Verdict};
+use quorate_dsl::options::{Engine, Options, Verdict};
 
 use super::{Check, publish};
 use crate::budget::Budget;
@@ -60,20 +60,20 @@ impl Check {
                     );
                     self.protocol(
                         &model.monitored(position, &chains),
-                        &self.options,
+                        &Options { deadlock: None, ..self.options.clone() },
                         certifier,
                         observer,
                         report,
                     )?;
                 }
                 (Err(why), _) => {
-                    let account = Account {
-                        details: format!("`{name}` is unknown: {why}"),
-                        ..Account::new(name, Verdict::Unknown, certifier.nothing())
-                    };
+                    let account = Account::unknown(name, &why, certifier.nothing());
                     report.add_account(model, account, &self.options, true);
                 }
             }
+        }
+        if self.options.deadlock == Some(true) {
+            self.standstill(&system, &self.options, (certifier, observer), report)?;
         }
         if let (Ok(automaton), 2..) = (&automaton, model.properties.len()) {
             let budget = Budget::new(&self.options, observer);

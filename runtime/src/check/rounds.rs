@@ -4,14 +4,16 @@ use itertools::Itertools;
 use quorate_dsl::ir::Model;
 use quorate_dsl::options::{Engine, Verdict};
 
+use super::liveness::NO_CERTIFICATE;
 use super::{Check, publish};
 use crate::budget::Budget;
 use crate::certify::{Certificate, Certification, Certifier};
+use crate::consistency::NO_DEADLOCK;
 use crate::lean::RoundsStatement;
 use crate::logic::Term;
 use crate::observer::Observer;
 use crate::report::{Account, clauses};
-use crate::rounds::{Cutoff, Lockstep, Outcome, Search};
+use crate::rounds::{Blockage, Course, Cutoff, Fate, Lockstep, Outcome, Search};
 use crate::{Error, Report, solver, threads};
 
 impl Check {
@@ -23,6 +25,8 @@ impl Check {
         report: &mut Report,
     ) -> Result<(), Error> {
         let protocol = Lockstep::new(model, &self.options)?;
+        let courses: Vec<_> =
+            model.liveness.iter().map(|own| Course::new(&protocol, own)).try_collect()?;
         let (found, time) = threads::timed(|| {
             solver::isolated(|| {
                 let budget = Budget::new(&self.options, observer);
@@ -53,12 +57,12 @@ impl Check {
             )),
             None => {}
         }
-        let statement = RoundsStatement::new(&protocol, &Term::bool(true));
+        let statement = RoundsStatement::new(&protocol, &courses, &Term::bool(true));
         let mut certified = match proof.as_ref().filter(|proof| !proof.argument().0.is_empty()) {
             Some(proof) => certifier.check(|| {
                 let is_bounded = cutoff.as_ref().is_some_and(|cutoff| cutoff.failure.is_some());
                 let bounded =
-                    is_bounded.then(|| RoundsStatement::new(&protocol, proof.argument().2));
+                    is_bounded.then(|| RoundsStatement::new(&protocol, &[], proof.argument().2));
                 solver::isolated(|| {
                     bounded.as_ref().unwrap_or(&statement).proof(
                         proof,
@@ -97,7 +101,8 @@ impl Check {
                         .fold(account, |account, cutoff| limited(account, &protocol, cutoff))
                 }
                 Outcome::Fails(broken, cleared) => {
-                    let certification = certifier.check(|| statement.violation(broken.replay()))?;
+                    let certification =
+                        certifier.check(|| statement.violation(position, broken.replay()))?;
                     publish(certifier, [&certification].into_iter(), report)?;
                     Account::new(goal.name, verdict(false), certification).of_rounds(
                         &self.source.origin(),
@@ -117,10 +122,7 @@ impl Check {
                     ),
                     ..Account::new(goal.name, Verdict::Bounded, certifier.nothing())
                 },
-                Outcome::Unknown(why) => Account {
-                    details: format!("`{}` is unknown: {why}", goal.name),
-                    ..Account::new(goal.name, Verdict::Unknown, certifier.nothing())
-                },
+                Outcome::Unknown(why) => Account::unknown(goal.name, &why, certifier.nothing()),
             };
             let is_notable = model
                 .properties
@@ -130,7 +132,116 @@ impl Check {
         }
         report.invariant =
             proof.iter().flat_map(|proof| clauses(&protocol, proof.argument().1)).collect();
-        (report.statement, report.search_time, report.searched) = (statement.text, time, true);
+        for (position, course) in courses.iter().enumerate() {
+            self.termination((position, course), &statement, (certifier, observer), report)?;
+        }
+        if self.options.deadlock == Some(true) {
+            report.add_account(
+                model,
+                self.blockage(&protocol, certifier, observer)?,
+                &self.options,
+                true,
+            );
+        }
+        (report.statement, report.searched) = (statement.text, true);
+        report.search_time += time;
+        Ok(())
+    }
+
+    fn blockage(
+        &self,
+        protocol: &Lockstep,
+        certifier: &Certifier,
+        observer: &Observer,
+    ) -> Result<Account, Error> {
+        let found = solver::isolated(|| {
+            Search::new(protocol, &self.options, &Budget::new(&self.options, observer))
+                .map(|search| search.deadlock())
+        });
+        let (scope, uncertified) = (
+            ["all n".into()].into_iter().chain(assumptions(protocol)),
+            certifier.impossible("deadlock has no certificate"),
+        );
+        Ok(match found? {
+            Ok(Blockage::Never(_)) => Account {
+                scope: scope.collect(),
+                ..Account::new(NO_DEADLOCK, Verdict::Proved, uncertified)
+            },
+            Ok(Blockage::Found(stuck)) => Account::new(NO_DEADLOCK, Verdict::Violated, uncertified)
+                .of_stuck(protocol, stuck.replay()),
+            Ok(Blockage::Bounded(depth)) => Account {
+                scope: scope.chain([format!("runs of up to {depth} rounds")]).collect(),
+                details: format!("no run of up to {depth} rounds gets stuck, which is not a proof"),
+                ..Account::new(NO_DEADLOCK, Verdict::Bounded, certifier.nothing())
+            },
+            Err(why) => Account::unknown(
+                NO_DEADLOCK,
+                &format!("the search stopped because {why}"),
+                certifier.nothing(),
+            ),
+        })
+    }
+
+    fn termination(
+        &self,
+        (position, course): (usize, &Course),
+        statement: &RoundsStatement,
+        (certifier, observer): (&Certifier, &Observer),
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let (protocol, liveness, name) =
+            (course.protocol, course.liveness, course.liveness.routine.name);
+        let (found, time) = threads::timed(|| {
+            solver::isolated(|| {
+                let budget = Budget::new(&self.options, observer);
+                let search = Search::new(protocol, &self.options, &budget)?;
+                Ok::<_, Error>((search.impossible(course), search.fate(course)?))
+            })
+        });
+        let ((impossible, fate), waived) = (found?, certifier.waived(&liveness.options));
+        report.problems.extend(impossible.map(|number| {
+            let good = &liveness.after[number].routine;
+            format!(
+                "{}: no round can be as `{}` demands, so `{name}` says nothing",
+                good.span, good.name
+            )
+        }));
+        let good =
+            liveness.after.iter().map(|good| format!("`{}`", good.routine.name)).join(" and ");
+        let scope = ["all n".into()].into_iter().chain(assumptions(protocol));
+        let scope = scope.chain((!good.is_empty()).then(|| format!("after {good}")));
+        let account = match fate {
+            Fate::Holds(_, has_run) => {
+                report.caveats.extend(
+                    (!has_run).then(|| format!("no run was found that has what `{name}` assumes")),
+                );
+                let certification = waived.unwrap_or_else(|| certifier.impossible(NO_CERTIFICATE));
+                Account {
+                    scope: scope.collect(),
+                    ..Account::new(name, Verdict::Proved, certification)
+                }
+            }
+            Fate::Fails(unfinished) => {
+                let run = unfinished.endless();
+                let certification = certifier.check(|| statement.starvation(position, run))?;
+                publish(certifier, [&certification].into_iter(), report)?;
+                Account::new(name, Verdict::Violated, certification).of_endless(
+                    &self.source.origin(),
+                    course,
+                    run,
+                )
+            }
+            Fate::Bounded(rounds) => Account {
+                scope: scope.chain([format!("loops within {rounds} rounds")]).collect(),
+                details: format!(
+                    "no loop within {rounds} rounds breaks `{name}`, which is not a proof"
+                ),
+                ..Account::new(name, Verdict::Bounded, certifier.nothing())
+            },
+            Fate::Unknown(why) => Account::unknown(name, &why, certifier.nothing()),
+        };
+        report.add_account(protocol.model, account, &self.options, true);
+        report.search_time += time;
         Ok(())
     }
 }

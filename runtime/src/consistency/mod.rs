@@ -20,6 +20,7 @@ use crate::logic::Term;
 use crate::lower::{Grounding, System};
 use crate::observer::Observer;
 use crate::solver::{self, Stopped};
+use crate::threshold::{self, Automaton, Moment};
 use crate::trace::Trace;
 
 /// The name of the finding about all properties at once.
@@ -33,6 +34,7 @@ const LAST_SIZE: u32 = 3;
 pub enum Answer {
     Consistent(Consistent, Vec<Lemma>),
     /// No state of this exploration is a deadlock.
+    Excluded(#[expect(dead_code, reason = "only the audit can make one")] audit::Excluded),
     Exhausted(Exhausted),
     Inconsistent(Inconsistent, Diagnosis),
     /// With the limit that the search kept to.
@@ -71,6 +73,22 @@ pub fn decide(
 
 /// Whether some action is enabled in every reachable state, at once or after a delay.
 pub fn deadlock(system: &System, options: &Options, observer: &Observer) -> Result<Answer, Error> {
+    let counts = system.model.is_imported() || system.model.state.any(|ty| ty.counted().is_some());
+    let by_counting = || {
+        let (automaton, budget) = (Automaton::new(system).ok()?, Budget::new(options, observer));
+        let moments = [Term::bool(true), automaton.is_stuck()].map(Moment::new);
+        budget.grant(budget.fuel / 2, || automaton.search(&moments, &budget)).ok()
+    };
+    match (counts && options.engine.unwrap_or_default() == Engine::Auto)
+        .then(|| solver::isolated(by_counting))
+        .flatten()
+    {
+        Some(threshold::Found::Nothing(proof)) => return Ok(Answer::Excluded(proof)),
+        Some(threshold::Found::Run(trace, _)) => {
+            return answer(confirm(system, &[], &trace, options, observer));
+        }
+        None => {}
+    }
     let goals = system.deadlines();
     let is_explorable = (system.model.is_timed() || !system.model.is_relational())
         && matches!(

@@ -180,7 +180,7 @@ impl<'a> Search<'a> {
     fn check(&mut self, lemmas: &[Lemma]) -> Option<Evidence> {
         // With sequences, one query about all actions is harder than the whole audit.
         let is_promising =
-            !self.system.state.lengths().is_empty() || self.seem_to_suffice(lemmas).unwrap_or(true);
+            self.system.has_sequences() || self.seem_to_suffice(lemmas).unwrap_or(true);
         is_promising.then(|| self.audit(lemmas).ok())?
     }
 
@@ -287,7 +287,7 @@ impl<'a> Search<'a> {
                     if updr_may_help || explorer_may_help || arithmetic_may_help => {}
                 other => drop(other?),
             }
-            if !self.system.state.lengths().is_empty()
+            if self.system.has_sequences()
                 && let Some((goal, trace)) = self.budget.grant(turn.min(self.budget.left()), || {
                     walks::deep_violation(self.system, self.goals, self.budget)
                 })

@@ -1,6 +1,7 @@
 //! One world, compiled: from packed states to their successors and to what they break.
 
 use std::collections::BTreeSet;
+use std::iter::repeat;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{PropertyKind, Value};
@@ -22,7 +23,9 @@ pub struct Move {
     pub call: Call,
     fires: Wire,
     /// When it leads to another state, for which there is room.
-    advances: Wire,
+    pub advances: Wire,
+    /// When it leads to one for which there is none.
+    pub escapes: Wire,
     flips: Vec<(usize, Wire)>,
 }
 
@@ -42,8 +45,10 @@ pub struct Machine {
     pub breaches: Vec<Breach>,
     pub strays: Vec<Stray>,
     pub normaliser: Option<Normaliser>,
+    /// For each choice of a liveness property's arguments: its premise and its goal.
+    pub sides: Vec<[Wire; 2]>,
     program: Program,
-    stalls: Wire,
+    pub stalls: Wire,
     /// The gates that it took to build.
     pub cost: usize,
 }
@@ -65,7 +70,7 @@ pub struct Expansion {
 impl Machine {
     /// `arguments` has the integers to try for each action.
     pub fn new(
-        &Explorer { system, goals, halt, .. }: &Explorer,
+        &Explorer { system, goals, halt, liveness, .. }: &Explorer,
         world: &World,
         packing: Packing,
         arguments: &[BTreeSet<i128>],
@@ -130,7 +135,9 @@ impl Machine {
                     own.into_iter()
                         .map(|stray| Stray { when: circuit.and(fires, stray.when), ..stray }),
                 );
-                moves.push(Move { call, fires, advances: circuit.and(fits, changes), flips });
+                let (advances, escapes) =
+                    (circuit.and(fits, changes), circuit.and(fires, strays_off));
+                moves.push(Move { call, fires, advances, escapes, flips });
                 if circuit.is_full() {
                     return Err(too_large());
                 }
@@ -140,21 +147,37 @@ impl Machine {
             let when = !circuit.any(moves.iter().map(|step| step.fires));
             breaches.insert(0, Breach { goal: goals.len(), by: None, when });
         }
+        let mut sides = Vec::new();
+        for (own, choice) in liveness.iter().flat_map(|own| repeat(own).zip(own.choices(instance)))
+        {
+            let given = choice.iter().map(Bundle::constant).collect_vec();
+            let ending = compile::call(&mut circuit, instance, &own.routine, &[&state], &given)?;
+            let [premise, goal] = [0, 1].map(|side| ending.result.field(0, side).truth());
+            sides.push([circuit.or(!ending.returns, premise), circuit.and(ending.returns, goal)]);
+        }
         if circuit.is_full() {
             return Err(Limit::TooLarge("the state".into()));
         }
 
         let of_moves = moves.iter().flat_map(|step| {
-            step.flips.iter().map(|(_, wire)| *wire).chain([step.fires, step.advances])
+            step.flips.iter().map(|(_, wire)| *wire).chain([
+                step.fires,
+                step.advances,
+                step.escapes,
+            ])
         });
         let outputs = of_moves
+            .chain(sides.iter().flatten().copied())
             .chain(breaches.iter().map(|breach| breach.when))
             .chain(strays.iter().map(|stray| stray.when));
         Ok(Self {
             cost: circuit.size(),
             program: circuit.program(outputs.chain([stalls])),
             stalls,
-            normaliser: Normaliser::new(&model.state, &packing, &world.symmetries),
+            // Renaming would make a loop of a run that only ends in a renamed state.
+            normaliser: Normaliser::new(&model.state, &packing, &world.symmetries)
+                .filter(|_| liveness.is_none()),
+            sides,
             packing,
             moves,
             calls,
@@ -251,7 +274,7 @@ impl Machine {
 
 impl Move {
     /// Appends the successors, in the order of the lanes.
-    fn take(&self, signals: &Signals, batch: &[u64], stride: usize, successors: &mut Vec<u64>) {
+    pub fn take(&self, signals: &Signals, batch: &[u64], stride: usize, successors: &mut Vec<u64>) {
         let (advances, first) = (signals.get(self.advances), successors.len());
         let mut places = [0u32; Lanes::COUNT];
         advances.for_each(|lane| {

@@ -8,6 +8,8 @@ mod bundle;
 mod circuit;
 mod compile;
 mod crosscheck;
+mod cycles;
+mod fair;
 mod levels;
 mod machine;
 mod packing;
@@ -19,13 +21,14 @@ mod world;
 mod zones;
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Field, IntTy, Ty};
+use quorate_dsl::ir::{Field, Instance, IntTy, Liveness, Sort, Ty, Value};
 use quorate_dsl::options::Options;
 use serde_json::json;
 
+use self::cycles::Cycles;
 use self::levels::Levels;
 use self::machine::Machine;
 use self::packing::{Packing, Stray};
@@ -36,7 +39,7 @@ use crate::budget::Budget;
 use crate::lower::{Goal, NO_PANIC, Step, System};
 use crate::solver::Stopped;
 use crate::threads;
-use crate::trace::Trace;
+use crate::trace::{Cycle, Trace};
 
 const MEMORY_MEBIBYTES: u32 = 2048;
 /// The most integers that one field has room for.
@@ -82,6 +85,7 @@ enum End {
     /// These need room.
     Outgrown(Vec<Stray>),
     Violation(usize, Trace),
+    Cycle(Cycle),
 }
 
 /// States of which none breaks a goal.
@@ -113,6 +117,12 @@ struct Explorer<'a> {
     options: &'a Options,
     budget: &'a Budget<'a>,
     halt: Option<Halt>,
+    /// If fair cycles are sought: the property, whether its premise has been met, and one that breaks it.
+    liveness: Option<&'a Liveness>,
+    has_premise: bool,
+    cycle: Option<Cycle>,
+    /// Sizes for sorts that the options leave open.
+    open: BTreeMap<Sort, u32>,
     zones: u64,
     /// If they are wanted: the zones, and how many is too many.
     listing: Option<(Vec<Zone>, usize)>,
@@ -150,6 +160,44 @@ pub fn explore(
     shortest.map_or(Ok(Exploration { states, zones, fired, gaps, limit, growth }), Err)
 }
 
+/// The states, with whether the premise is true in any. The error is a fair run that breaks the property.
+/// Sorts without a size get each small one.
+pub fn cycles(
+    system: &System,
+    liveness: &Liveness,
+    options: &Options,
+    budget: &Budget,
+) -> Result<(Exploration, bool), Box<Cycle>> {
+    let mut explorer = Explorer::new(system, &[], options, budget);
+    explorer.liveness = Some(liveness);
+    let mut open = system.model.sorts();
+    open.retain(|sort| options.sizes.iter().all(|(name, _)| name != sort.name));
+    explorer.gaps.extend(open.iter().map(|sort| format!("{} up to {}", sort.name, world::SIZE)));
+    let all = open.iter().map(|_| 1..=world::SIZE).multi_cartesian_product();
+    let mut limit = None;
+    for sizes in all.sorted_by_key(|sizes| sizes.iter().sum::<u32>()) {
+        explorer.open = open.iter().copied().zip(sizes).collect();
+        limit = limit.or(explorer.every_world().err());
+        explorer.cycle.take().map_or(Ok(()), |cycle| Err(Box::new(cycle)))?;
+    }
+    let Explorer { states, fired, gaps, has_premise, .. } = explorer;
+    let gaps = gaps.into_iter().unique().collect();
+    Ok((Exploration { states, zones: None, fired, gaps, limit, growth: Vec::new() }, has_premise))
+}
+
+/// All the arguments that an action can accept in one of these states, unless there are too many.
+pub fn choices(
+    system: &System,
+    action: usize,
+    (instance, states): (&Instance, &[Value]),
+    budget: &Budget,
+) -> Option<Vec<Vec<Value>>> {
+    let held = states.iter().flat_map(universe::integers).chain([0]).collect();
+    let integers = arguments::integers(system, budget, &system.actions[action], &held)?;
+    let params = &system.model.actions[action].routine.params;
+    Universe { instance, integers: &integers }.lists(params.iter().map(|param| &param.ty))
+}
+
 /// Zones that hold every reachable state and break no goal, if there are no more than `most`.
 pub fn zones(
     system: &System,
@@ -178,6 +226,10 @@ impl<'a> Explorer<'a> {
             options,
             budget,
             halt: None,
+            liveness: None,
+            has_premise: false,
+            cycle: None,
+            open: BTreeMap::new(),
             zones: 0,
             listing: None,
             cores: options.threads.map_or_else(threads::cores, |count| count as usize),
@@ -206,7 +258,10 @@ impl<'a> Explorer<'a> {
             true => BTreeSet::new(),
             false => self.arguments(&system.init, &[0].into())?,
         };
-        for instance in world::instances(system, pins, self.halt.is_some(), &mut self.gaps)? {
+        let minds_refusals = self.halt.is_some() || self.liveness.is_some();
+        for instance in
+            world::instances(system, (pins, &self.open), minds_refusals, &mut self.gaps)?
+        {
             let lists = |types: Vec<&Ty>| match model.is_relational() {
                 true => arguments::starts(system, self.budget),
                 false => Universe { instance: &instance, integers: &integers }.lists(types),
@@ -259,7 +314,7 @@ impl<'a> Explorer<'a> {
         };
         let mut room: Vec<BTreeSet<i128>> = (0..fields.len()).map(initial).collect();
         let (before, gaps) = ((self.states, self.zones), self.gaps.len());
-        while self.shortest.is_none() || !system.model.is_timed() {
+        while self.cycle.is_none() && (self.shortest.is_none() || !system.model.is_timed()) {
             let held = room.iter().flatten().copied().collect();
             self.gaps.truncate(gaps);
             let arguments: Vec<_> =
@@ -274,6 +329,10 @@ impl<'a> Explorer<'a> {
             };
             let strays = match end? {
                 End::Exhausted => break,
+                End::Cycle(cycle) => {
+                    self.cycle = Some(cycle);
+                    break;
+                }
                 End::Violation(goal, trace) => {
                     self.shortest = (trace.calls.len() < length)
                         .then_some((goal, trace))
@@ -313,6 +372,9 @@ impl<'a> Explorer<'a> {
         if self.machines.is_power_of_two() {
             crosscheck::crosscheck(self.system, self.goals, world, &machine)
                 .map_err(Limit::Mismatch)?;
+        }
+        if self.liveness.is_some() {
+            return Cycles::new(self, &machine, world).search(self);
         }
         let mut levels = Levels::new(&machine, world);
         let end = levels.search(self, length);

@@ -15,7 +15,7 @@ use crate::lower::System;
 use crate::trace::Trace;
 
 /// The size of a sort that `sizes` leaves out.
-const SIZE: u32 = 3;
+pub const SIZE: u32 = 3;
 /// The most elements for which all the greatest families are listed, and all families.
 const MAX_FOR_GREATEST: u32 = 6;
 const MAX_FOR_ALL: u32 = 4;
@@ -32,25 +32,25 @@ pub struct World {
     pub symmetries: Vec<Swap>,
 }
 
-/// The sizes with each choice of quorums. What they leave out is added to `gaps`.
+/// The sizes with each choice of quorums. What they leave out is added to `gaps`. `open` may have
+/// sizes for the sorts that have none. Where it matters what is not enabled, a smaller family can do harm too.
 pub fn instances(
     system: &System,
-    pins: &Pins,
-    seeks_halt: bool,
+    (pins, open): (&Pins, &BTreeMap<Sort, u32>),
+    minds_refusals: bool,
     gaps: &mut Vec<String>,
 ) -> Result<Vec<Instance>, Limit> {
     let mut instances = vec![Instance::default()];
     for carrier in &system.signature.carriers {
         match carrier.ty {
             Ty::Sort(sort) => {
-                gaps.extend(
-                    carrier.fixed_size().is_none().then(|| format!("only {} = {SIZE}", sort.name)),
-                );
-                instances[0].sizes.insert(sort, carrier.fixed_size().unwrap_or(SIZE));
+                let size = carrier.fixed_size().or(open.get(&sort).copied());
+                gaps.extend(size.is_none().then(|| format!("only {} = {SIZE}", sort.name)));
+                instances[0].sizes.insert(sort, size.unwrap_or(SIZE));
             }
             Ty::Quorum(sort) => {
                 let size = instances[0].size(&sort);
-                let only_greatest = !seeks_halt && !ranges_over_quorums(&system.model, sort);
+                let only_greatest = !minds_refusals && !ranges_over_quorums(&system.model, sort);
                 let choices = match pins.families.get(&sort) {
                     Some(family) => vec![family.clone()],
                     None if size <= if only_greatest { MAX_FOR_GREATEST } else { MAX_FOR_ALL } => {

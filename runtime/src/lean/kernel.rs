@@ -57,13 +57,18 @@ impl Entry {
     }
 }
 
+/// The one that `QUORATE_CACHE` names, or else the user's.
+pub fn cache_folder() -> Result<PathBuf, Error> {
+    Ok(match std::env::var_os("QUORATE_CACHE").filter(|named| !named.is_empty()) {
+        Some(named) => std::path::absolute(named)?,
+        None => user_folders()?.cache_dir().join("quorate"),
+    })
+}
+
 impl Kernel {
     /// `None` if Lean is not installed.
     pub fn find(cache: Option<PathBuf>) -> Result<Option<Self>, Error> {
-        let cache = match cache.or(std::env::var_os("QUORATE_CACHE").map(PathBuf::from)) {
-            Some(named) => std::path::absolute(named)?,
-            None => user_folders()?.cache_dir().join("quorate"),
-        };
+        let cache = cache.map_or_else(cache_folder, |named| Ok(std::path::absolute(named)?))?;
         Ok(Toolchain::find(Some(&cache)).map(|toolchain| Self { toolchain, cache }))
     }
 

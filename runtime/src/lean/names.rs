@@ -8,7 +8,7 @@ use itertools::Itertools;
 const KEYWORDS: &str = include_str!("keywords.txt");
 
 /// What generated text refers to, and what Lean declares beside a structure or an inductive type.
-const RESERVED: &str = "s t World State Init Action Step Reachable Property Safe Claim Theorem Invariant Run Quorate Spec Inlined Goal Proof Assumed \
+const RESERVED: &str = "s t World State Init Action Step Reachable Premise Property Safe Claim Theorem Invariant Run Quorate Spec Inlined Goal Proof Assumed \
     Int Nat Rat IntCast Fin True False Nonempty LT LE Membership Classical Eq Iff And Or DecidableEq rfl trivial congr congrArg \
     inferInstance mk rec recOn casesOn below brecOn noConfusion noConfusionType ctorIdx ctorElim ctorElimType toCtorIdx \
     ofNat ofNat_ctorIdx";

@@ -69,6 +69,11 @@ impl Printer {
             .collect()
     }
 
+    /// The same for symbols that have their names.
+    pub fn declared(&self, symbols: &[Symbol]) -> String {
+        Self::binders(symbols.iter().map(|own| (self.symbol(own), self.signature(own))))
+    }
+
     /// `head` and then the term, on as many lines as it takes.
     pub fn wrapped(&mut self, head: &str, term: &Term) -> String {
         after(head, self.doc(term, 0))

@@ -95,8 +95,12 @@ impl<'a> Statement<'a> {
             statement.state();
             statement.steps();
             statement.properties();
+            if !model.liveness.is_empty() {
+                statement.fair_runs();
+            }
             statement.text.push_str("\nend\n");
             system.goals.iter().for_each(|goal| statement.claim(goal));
+            statement.liveness_claims();
         } else {
             statement.function_claims();
         }

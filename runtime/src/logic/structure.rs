@@ -103,6 +103,11 @@ impl Structure {
         self.tables.insert(symbol.clone(), other.tables.get(source).cloned().unwrap_or_default());
     }
 
+    /// Gives `to` the table of `from`.
+    pub fn copy(&mut self, from: &Symbol, to: &Symbol) {
+        self.tables.insert(to.clone(), self.tables.get(from).cloned().unwrap_or_default());
+    }
+
     /// Interprets `symbol` as a term over `vars`.
     pub fn define(&mut self, symbol: &Symbol, vars: &[Var], value: &Term) {
         for args in self.tuples(&symbol.params) {

@@ -106,6 +106,12 @@ impl Execution {
         self.result.truth()
     }
 
+    /// The premise and the goal of a liveness property, as a `Promise` has them.
+    pub fn sides(&self) -> [Term; 2] {
+        let [premise, goal] = [0, 1].map(|side| self.result.field(0, side).truth());
+        [self.safe.implies(&premise), self.safe.and(&goal)]
+    }
+
     /// The fields of a result that is a struct of integers.
     pub fn numbers(&self, count: usize) -> Vec<Term> {
         (0..count)

@@ -8,10 +8,10 @@ use quorate_dsl::ir::{Expr, Local, Model, NO_PANIC, PropertyKind, Routine, Subje
 use quorate_dsl::options::Options;
 use rustc_hash::FxHashMap;
 
-use super::Layout;
 use super::exec::{Event, Executor, MAX_SIZE, safety};
 use super::symbolic::Symbolic;
 use super::types::{MAX_SHAPES, columns, shape_count};
+use super::{Layout, Promise};
 use crate::Error;
 use crate::logic::{Claim, Function, Op, Signature, Symbol, Term, Type, Var};
 
@@ -27,6 +27,8 @@ pub struct System {
     pub wait: Option<Step>,
     /// One for each of the model's properties, and then `no_panic`.
     pub goals: Vec<Goal>,
+    /// One for each of the model's liveness properties.
+    pub promises: Vec<Promise>,
     /// What the types guarantee of a state. A proof that uses one of these has to prove it.
     pub well_formed: Vec<Term>,
     /// What a variable of a lemma can range over: each carrier, and then the state's types of numbers.
@@ -179,6 +181,8 @@ impl System {
             });
         }
         goals.push(Goal { name: NO_PANIC, requirements: panics });
+        let promises =
+            model.liveness.iter().map(|own| lowering.promise(&own.routine)).try_collect()?;
         let well_formed = signature.well_formed(&model.state, &state.value);
         let mut kinds = signature.carriers.iter().map(|carrier| carrier.ty.clone()).collect_vec();
         model.state.walk(&mut |ty| {
@@ -193,6 +197,7 @@ impl System {
             actions,
             wait,
             goals,
+            promises,
             well_formed,
             kinds,
             claim: None,
@@ -310,9 +315,14 @@ impl System {
         self.steps().flat_map(Step::facts).chain(requirements).collect()
     }
 
-    /// The symbols of the state, and of every step.
+    /// The symbols of the state, of every step, and of the liveness properties.
     pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
-        self.state.symbols().cloned().chain(self.steps().flat_map(Step::params))
+        let own = self.steps().flat_map(Step::params);
+        self.state
+            .symbols()
+            .cloned()
+            .chain(own)
+            .chain(self.promises.iter().flat_map(Promise::params))
     }
 
     /// Whether it has specs or products, which a solver may be unable to settle.
@@ -341,6 +351,10 @@ impl System {
         self.model.is_timed() || self.model.types().iter().any(Ty::is_real)
     }
 
+    pub fn has_sequences(&self) -> bool {
+        !self.state.lengths().is_empty()
+    }
+
     pub fn has_numbers(&self) -> bool {
         self.has(Type::Int) || self.is_continuous()
     }
@@ -357,6 +371,18 @@ impl Lowering<'_> {
         let states =
             [(Local::STATE, self.state.value.clone()), (Local::NEXT, self.next.value.clone())];
         Executor::new(self.signature, states.into_iter().chain(locals))
+    }
+
+    fn promise(&self, routine: &Routine) -> Result<Promise, ModelError> {
+        let layout = |param: &Local| Layout::new(self.signature, &param.ty, &param.name);
+        let arguments = routine.params.iter().map(layout).collect_vec();
+        let mut executor = self
+            .executor(routine.params.iter().zip(&arguments).map(|(p, a)| (p.id, a.value.clone())));
+        let result = executor.run(&routine.body);
+        refuse_oversized(&executor, routine)?;
+        let (safe, [premise, goal]) =
+            (safety(&executor.events), [0, 1].map(|side| result.field(0, side).truth()));
+        Ok(Promise { arguments, premise: safe.implies(&premise), goal: safe.and(&goal) })
     }
 
     fn step(&self, routine: &Routine, kept: &[Local], is_init: bool) -> Result<Step, Error> {

@@ -29,6 +29,11 @@ impl Report {
                         String::new(),
                     )
                 }
+                Answer::Excluded(_) => (
+                    Verdict::Proved,
+                    format!("only the solver vouches for it: {reason}"),
+                    String::new(),
+                ),
                 Answer::Exhausted(_) => {
                     (Verdict::Proved, "only the engine vouches for it".into(), String::new())
                 }
@@ -84,6 +89,7 @@ impl Report {
                 lean_file: None,
                 steps: run.as_ref().map(|run| run.steps.len() - 1),
                 run,
+                exhibit: Default::default(),
                 inconsistency,
                 details,
                 voucher,

@@ -1,8 +1,9 @@
 //! The account that goes with a verdict.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Stop, Ty};
+use quorate_dsl::ir::{Model, Stop, Ty};
 
+use super::explain::Excerpt;
 use super::values::{call, changes, setting};
 use super::{Origin, explain, replay, values};
 use crate::audit::Breach;
@@ -117,7 +118,7 @@ pub fn spec_notes(system: &System) -> impl Iterator<Item = String> {
     })
 }
 
-fn explored(exploration: &Exploration, verb: &str, goal: &str) -> String {
+pub fn explored(exploration: &Exploration, verb: &str, goal: &str) -> String {
     let Exploration { states, gaps, limit, growth, .. } = exploration;
     let mut text = format!("none of {states} states {verb} `{goal}`, which is not a proof");
     text.extend(gaps.iter().map(|gap| format!("\nnote: the explorer took {gap}")));
@@ -152,18 +153,22 @@ pub fn helpers(clauses: &[String]) -> String {
     (1..).zip(clauses).map(helper).collect()
 }
 
-fn violation(origin: &Origin, system: &System, breach: &Breach) -> String {
-    let (model, Breach { goal, trace, states, .. }) = (&system.model, breach);
-    let run = values::run(&trace.run(model), &model.state);
-    let cause = match (&breach.panic, breach.property.map(|index| &model.properties[index])) {
+/// Where the run panics, or the false part of the property at its end.
+pub fn cause(origin: &Origin, model: &Model, breach: &Breach) -> Excerpt {
+    let property =
+        breach.property.map(|index| &model.properties[index]).filter(|own| !own.is_sought);
+    match (&breach.panic, property.and_then(|own| Some((own, own.tail(&breach.states)?)))) {
         (Some(stop), _) => explain::panic(stop, origin.package_dir),
-        (None, property) => (property
-            .and_then(|property| Some((property, property.tail(states)?))))
-        .map(|(property, last)| {
-            explain::falsehood(property, &trace.instance, last, origin.package_dir)
-        })
-        .unwrap_or_default(),
-    };
+        (None, Some((own, last))) => {
+            explain::falsehood(own, &breach.trace.instance, last, origin.package_dir)
+        }
+        (None, None) => Excerpt::default(),
+    }
+}
+
+fn violation(origin: &Origin, system: &System, breach: &Breach) -> String {
+    let (model, Breach { goal, trace, .. }) = (&system.model, breach);
+    let (run, cause) = (values::run(&trace.run(model), &model.state), cause(origin, model, breach));
     let when = values::when(trace.calls.len());
     if model.seeks(goal) {
         return format!("`{goal}` is reached {when}{}\n\n{run}", setting(&trace.instance));

@@ -1,5 +1,7 @@
 //! The part of a property that is false, shown in the user's source.
 
+use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -10,13 +12,22 @@ use quorate_dsl::ir::{
 
 use super::values::{Style, show};
 
+/// A place in the user's source with a label. It displays as rustc would show it, or as nothing without a label.
+#[derive(Clone, Debug, Default)]
+pub struct Excerpt {
+    pub span: Span,
+    pub label: String,
+    /// The whole file and the bytes of the span, if it is there.
+    pub source: Option<(String, Range<usize>)>,
+}
+
 /// Where a property is false or panics, and with which elements.
 pub fn falsehood(
     property: &Property,
     instance: &Instance,
     states: &[Value],
     package: &str,
-) -> String {
+) -> Excerpt {
     falsehood_at(&property.routine, instance, states, &[], package)
 }
 
@@ -26,7 +37,7 @@ pub fn falsehood_at(
     states: &[Value],
     arguments: &[Value],
     package: &str,
-) -> String {
+) -> Excerpt {
     let machine = routine.machine(instance, &states.iter().collect_vec(), arguments);
     if let Err(stop) = machine.clone().eval(&routine.body) {
         return panic(&stop, package);
@@ -42,8 +53,8 @@ pub fn falsehood_at(
     )
 }
 
-pub fn panic(stop: &Stop, package: &str) -> String {
-    let Stop::Panicked { message, span } = stop else { return String::new() };
+pub fn panic(stop: &Stop, package: &str) -> Excerpt {
+    let Stop::Panicked { message, span } = stop else { return Excerpt::default() };
     excerpt(*span, &format!("panics: {message}"), package)
 }
 
@@ -77,6 +88,8 @@ impl Culprit<'_> {
                 }
             }
             Kind::Scope(_, body) => body,
+            // The premise and the goal of a liveness property.
+            Kind::Construct(_, sides) => &sides[1],
             Kind::Block(parts) => {
                 let (last, statements) = parts.split_last().expect("a block has a result");
                 statements
@@ -118,8 +131,7 @@ impl Culprit<'_> {
     }
 }
 
-/// The source at `span` with a label, as rustc would show it, or only the place if it is not there.
-fn excerpt(span: Span, label: &str, package: &str) -> String {
+fn excerpt(span: Span, label: &str, package: &str) -> Excerpt {
     // The compiler's paths are relative to the workspace, which is at or above the package.
     let source = Path::new(package)
         .ancestors()
@@ -133,16 +145,24 @@ fn excerpt(span: Span, label: &str, package: &str) -> String {
             before + lines.next()?.chars().take(column as usize).map(char::len_utf8).sum::<usize>(),
         )
     };
-    let group = Group::with_level(Level::ERROR);
-    let group = match offset(span.start).zip(offset(span.end)).filter(|(start, end)| start <= end) {
-        Some((start, end)) => group.element(
-            Snippet::source(&source)
-                .path(span.file)
-                .annotation(AnnotationKind::Primary.span(start..end).label(label)),
-        ),
-        None => group
-            .element(Origin::path(span.file).line(span.start.0 as usize))
-            .element(Level::NOTE.message(label)),
-    };
-    Renderer::plain().term_width(200).render(&[group]) + "\n"
+    let bytes = offset(span.start).zip(offset(span.end)).filter(|(start, end)| start <= end);
+    Excerpt { span, label: label.into(), source: bytes.map(|(start, end)| (source, start..end)) }
+}
+
+impl fmt::Display for Excerpt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self { span, label, source }, group) = (self, Group::with_level(Level::ERROR));
+        let group = match source {
+            _ if label.is_empty() => return Ok(()),
+            Some((text, bytes)) => group.element(
+                Snippet::source(text)
+                    .path(span.file)
+                    .annotation(AnnotationKind::Primary.span(bytes.clone()).label(label)),
+            ),
+            None => group
+                .element(Origin::path(span.file).line(span.start.0 as usize))
+                .element(Level::NOTE.message(label)),
+        };
+        writeln!(f, "{}", Renderer::plain().term_width(200).render(&[group]))
+    }
 }

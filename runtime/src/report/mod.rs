@@ -1,11 +1,13 @@
 //! What a check found, for programs and for people.
 
+mod account;
 mod consistency;
-mod counting;
 mod details;
 mod explain;
+mod liveness;
 mod replay;
 mod rounds;
+mod support;
 mod time;
 
 use std::fmt;
@@ -13,14 +15,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Model, Property, Run};
+use quorate_dsl::ir::{Model, Run};
 use quorate_dsl::options::{Options, Verdict};
 use quorate_dsl::registry::Protocol;
 use quorate_formats::text as values;
 use serde_json::json;
 
-pub use self::counting::{Account, story};
+pub use self::account::{Account, story};
+pub use self::explain::Excerpt;
 pub use self::rounds::clauses;
+pub use self::support::Support;
 pub use self::values::{Style, show};
 use crate::certify::{Certificate, Certification, ProofGoal};
 use crate::consistency::Inconsistency;
@@ -56,7 +60,7 @@ impl Origin {
 /// The result of a [`Check`](crate::Check). It displays as the text that a test prints.
 #[derive(Debug)]
 pub struct Report {
-    origin: Origin,
+    pub(crate) origin: Origin,
     /// One for each property in the order written, and then `no_panic`.
     pub findings: Vec<Finding>,
     /// The inferred clauses, as Rust expressions.
@@ -75,6 +79,8 @@ pub struct Report {
     pub states: Option<u64>,
     /// What TLC has said of the exported model, if it was run.
     pub tlc: Option<Tlc>,
+    /// The HTML page, if one was written.
+    pub page: Option<PathBuf>,
     /// Whether it took a search, as opposed to checking what was written or stored.
     pub searched: bool,
     /// The CPU time of the search.
@@ -84,6 +90,7 @@ pub struct Report {
     /// The CPU time of writing the certificates, without Lean's.
     pub certificate_time: Duration,
     pub(crate) stored: Stored,
+    pub(crate) supports: Vec<Support>,
     pub(crate) source: &'static str,
     /// Whether the inferred clauses are methods of the state.
     has_helpers: bool,
@@ -114,9 +121,21 @@ pub struct Finding {
     pub inconsistency: Option<Inconsistency>,
     /// The run, the counterexample, or why the search stopped.
     pub details: String,
-    voucher: String,
+    pub(crate) voucher: String,
     /// Whether it is worth a mention when it is proved.
-    notable: bool,
+    pub(crate) notable: bool,
+    pub(crate) exhibit: Exhibit,
+}
+
+/// What a page shows of a finding, besides its run.
+#[derive(Debug, Default)]
+pub struct Exhibit {
+    pub cause: Excerpt,
+    /// The step from which a goal is due that never comes.
+    pub due: Option<usize>,
+    /// A run in rounds, and in each of them what is said of each process.
+    pub rounds: Option<Run>,
+    pub turns: Vec<Vec<(usize, String)>>,
 }
 
 impl Finding {
@@ -139,6 +158,8 @@ impl Report {
             goals: Vec::new(),
             states: None,
             tlc: None,
+            page: None,
+            supports: Vec::new(),
             searched: false,
             search_time: Duration::ZERO,
             audit_time: Duration::ZERO,
@@ -163,19 +184,26 @@ impl Report {
             .unwrap_or_else(|| panic!("no property `{property}`"))
     }
 
+    /// The findings that are worth a mention.
+    pub(crate) fn notable(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.notable || finding.verdict != Verdict::Proved)
+    }
+
     /// One line with each verdict, its scope, and who vouches for it.
     pub fn summary(&self) -> String {
-        let shown = self
-            .findings
-            .iter()
-            .filter(|finding| finding.notable || finding.verdict != Verdict::Proved);
-        let alike = shown.chunk_by(|finding| (finding.verdict, &finding.scope, &finding.voucher));
+        let alike =
+            self.notable().chunk_by(|finding| (finding.verdict, &finding.scope, &finding.voucher));
         let parts = alike.into_iter().map(|((verdict, scope, voucher), findings)| {
             let names = findings.map(|finding| finding.property).join(", ");
             let remarks = [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; ");
             format!("{names} {verdict} ({remarks})").trim_end_matches(" ()").to_owned()
         });
-        format!("{}: {}", self.origin.name, parts.chain(self.caveats.clone()).join("; "))
+        let page = self.page.iter().map(|page| format!("see {}", page.display()));
+        format!(
+            "{}: {}",
+            self.origin.name,
+            parts.chain(self.caveats.clone()).chain(page).join("; ")
+        )
     }
 
     pub(crate) fn add(
@@ -192,27 +220,30 @@ impl Report {
             self.take_note(&certification);
             let (verdict, property) =
                 (decision.verdict(goal, outcome), decision.system.model.properties.get(index));
-            let trace = if let Outcome::Violated(violated) = outcome {
-                Some(&violated.breach().trace)
-            } else {
-                None
-            };
+            let breach =
+                if let Outcome::Violated(own) = outcome { Some(own.breach()) } else { None };
+            let (model, trace) = (&decision.system.model, breach.map(|breach| &breach.trace));
+            let cause = breach.map(|breach| details::cause(&self.origin, model, breach));
             self.findings.extend(is_reported(index).then(|| Finding {
                 property: goal.name,
                 verdict,
-                expected: expectation(property, options, verdict),
+                expected: expectation(model, goal.name, options, verdict),
+                exhibit: Exhibit { cause: cause.unwrap_or_default(), ..Exhibit::default() },
                 scope: self.scope(decision, outcome),
-                voucher: voucher(&decision.system.model, verdict, outcome, &certification),
+                voucher: voucher(model, verdict, outcome, &certification),
                 certificate: certification.status,
                 lean_file: certification.file,
                 steps: trace.map(|trace| trace.calls.len()),
-                run: trace.map(|trace| trace.run(&decision.system.model)),
+                run: trace.map(|trace| trace.run(model)),
                 inconsistency: None,
                 details: details::of(&self.origin, decision, goal, outcome),
                 notable: !goal.requirements.is_empty()
                     && property.is_none_or(|property| !property.helper),
             }));
         }
+        let supports =
+            decision.proof.iter().map(|proof| Support::new(decision.system, proof.argument()));
+        self.supports.extend(supports.filter(|support| !support.clauses.is_empty()));
         self.invariant.extend(decision.lemmas().iter().map(|lemma| lemma.rust.clone()));
         self.notes.extend(
             decision.system.fragment_note().into_iter().chain(details::spec_notes(decision.system)),
@@ -313,6 +344,7 @@ impl Report {
                 lean_file: certification.file.filter(|_| verdict != Verdict::Unknown),
                 steps: None,
                 run: None,
+                exhibit: Exhibit::default(),
                 inconsistency: None,
                 details: details::of_function(&self.origin, system, property, &outcome),
                 notable: true,
@@ -329,8 +361,10 @@ impl Report {
         for list in [&mut self.invariant, &mut self.caveats, &mut self.notes, &mut self.problems] {
             *list = list.drain(..).unique().collect();
         }
-        let position =
-            |name| model.properties.iter().position(|property| property.routine.name == name);
+        if self.supports.is_empty() && !self.invariant.is_empty() {
+            self.supports.push(Support::plain(&self.invariant));
+        }
+        let position = |name| model.claims().position(|(own, ..)| own == name);
         // Each group of properties may have judged `no_panic`, and the worst verdict stands.
         let order = [
             Verdict::Violated,
@@ -349,6 +383,9 @@ impl Report {
             )
         });
         self.findings.dedup_by_key(|finding| finding.property);
+    }
+
+    pub(crate) fn announce(&self, observer: &Observer) {
         for finding in &self.findings {
             observer.event("verdict", || {
                 let mut event = json!({
@@ -359,6 +396,9 @@ impl Report {
                     "lean_file": finding.lean_file,
                     "search_cpu_seconds": self.search_time.as_secs_f64(),
                 });
+                if let Some(page) = &self.page {
+                    event["page"] = page.display().to_string().into();
+                }
                 if let Some(kind) = finding.inconsistency {
                     event["inconsistency"] = kind.to_string().into();
                 }
@@ -411,13 +451,13 @@ fn sizes(model: &Model, fixed: &[(String, u32)]) -> Vec<String> {
         .collect()
 }
 
-/// An `expect` that names no property is about the invariants that the user wrote, less the helpers.
+/// An `expect` that names no property is about the properties that the user wrote, less the helpers.
 /// The others may then share that verdict, unless it is `violated`.
-fn expectation(property: Option<&Property>, options: &Options, found: Verdict) -> Verdict {
-    let name = property.map_or(NO_PANIC, |property| property.routine.name);
-    let own = property.and_then(|property| property.options.expect.last());
+fn expectation(model: &Model, name: &str, options: &Options, found: Verdict) -> Verdict {
+    let claim = model.claims().find(|(own, ..)| *own == name);
+    let own = claim.and_then(|(_, options, _)| options.expect.last());
     let named = options.expect.iter().rfind(|(_, named)| named.as_deref() == Some(name));
-    let is_primary = property.is_some_and(|property| !property.helper && !property.is_sought);
+    let is_primary = claim.is_some_and(|(.., is_helper)| !is_helper) && !model.seeks(name);
     let general = options.expect.iter().rfind(|(_, named)| named.is_none());
     let general = general
         .filter(|(verdict, _)| is_primary || (*verdict == found && found != Verdict::Violated));

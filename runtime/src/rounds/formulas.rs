@@ -62,6 +62,17 @@ impl Lockstep<'_> {
         self.count(&(0..self.states.len()).collect_vec())
     }
 
+    /// What holds of the parameters and of any counts.
+    pub fn configuration(&self) -> Vec<Term> {
+        let naturals = terms(&self.holders).into_iter().map(|count| Term::int(0).at_most(&count));
+        self.laws
+            .iter()
+            .cloned()
+            .chain(naturals)
+            .chain([self.total().equals(&self.correct)])
+            .collect()
+    }
+
     /// A stage from the counts with these names to new ones.
     pub fn round(&self, stage: usize, before: &Renaming) -> Implication {
         let (own, sides) = (&self.stages[stage], [before.clone(), copies(&self.holders)]);

@@ -20,14 +20,29 @@ pub type Invariant = Vec<Vec<Clause>>;
 
 /// What may still hold at one place in the phase. A literal is twice the number of its atom, plus its truth.
 #[derive(Clone)]
-struct Candidates {
+pub(super) struct Candidates {
     goals: Vec<Term>,
     /// A clause with one literal has it twice.
     clauses: Vec<[usize; 2]>,
 }
 
 impl Candidates {
-    fn observe(&mut self, atoms: &[Atom], counts: &Structure) {
+    pub fn new(protocol: &Lockstep, atoms: &[Atom], language: Language) -> Self {
+        let pairs = (0..2 * atoms.len()).flat_map(|a| (a..2 * atoms.len()).map(move |b| [a, b]));
+        // That two kinds of process are both absent, or one is and another is plentiful, is what protocols keep.
+        let is_useful = |&[a, b]: &[usize; 2]| {
+            a == b || (a / 2 != b / 2 && (a % 2 == 0 || language == Language::Pairs))
+        };
+        let facts =
+            protocol.goals.iter().map(|goal| goal.fact.clone()).filter(|fact| !fact.is(true));
+        Self { goals: facts.unique().collect(), clauses: pairs.filter(is_useful).collect() }
+    }
+
+    pub fn formula(&self, atoms: &[Atom]) -> Term {
+        Term::all(self.strongest(atoms).into_iter().map(|clause| clause.term))
+    }
+
+    pub fn observe(&mut self, atoms: &[Atom], counts: &Structure) {
         let truths = atoms.iter().map(|atom| usize::from(counts.holds(&atom.term))).collect_vec();
         self.clauses
             .retain(|clause| clause.iter().any(|literal| truths[literal / 2] == literal % 2));
@@ -55,18 +70,70 @@ impl Candidates {
     }
 }
 
-fn all(clauses: &[Clause]) -> Term {
-    Term::all(clauses.iter().map(|clause| clause.term.clone()))
-}
-
 impl Lockstep<'_> {
+    /// The parameters in the query's model, and the counts that have these names there.
+    pub(super) fn counts(&self, query: &mut Query, names: &Renaming) -> Result<Structure, Stopped> {
+        let mut counts = query.structure(&super::protocol::terms(&self.parameters))?;
+        for count in &self.holders {
+            counts.set(count, Default::default(), query.value(&count.apply([]).rename(names))?);
+        }
+        Ok(counts)
+    }
+
     /// What the invariant says before a stage.
     pub fn premise<'i>(&self, invariant: &'i Invariant, stage: usize) -> &'i [Clause] {
         self.positions(stage).0.map_or(&[], |position| &invariant[position])
     }
 }
 
-impl Search<'_> {
+/// An invariant, with each stage and a query that holds the whole of it.
+pub(super) struct Strongest<'a> {
+    pub invariant: Invariant,
+    rounds: Vec<Implication>,
+    queries: Vec<Query<'a>>,
+}
+
+impl<'a> Search<'a> {
+    fn ask(&self, facts: Vec<Term>, within: &Term) -> Query<'a> {
+        Query::new(&self.protocol.signature, &[facts, vec![within.clone()]].concat(), self.budget)
+    }
+
+    /// All that the language can say of the runs whose parameters are `within` something.
+    pub(super) fn strongest(
+        &self,
+        language: Language,
+        within: &Term,
+    ) -> Result<Strongest<'a>, Stopped> {
+        let (protocol, atoms) = (self.protocol, self.protocol.atoms(language));
+        let mut candidates = vec![Candidates::new(protocol, &atoms, language); protocol.period()];
+        for (position, counts) in self.samples.iter().filter(|(_, counts)| counts.holds(within)) {
+            candidates[*position].observe(&atoms, counts);
+        }
+        let rounds = (0..protocol.stages.len())
+            .map(|stage| protocol.round(stage, &Renaming::default()))
+            .collect_vec();
+        let mut queries = rounds.iter().map(|round| self.ask(round.whole(), within)).collect_vec();
+        let (mut stage, mut quiet) = (0, 0);
+        while quiet < protocol.period() {
+            let (before, after) = protocol.positions(stage);
+            let premise =
+                before.map_or(Term::bool(true), |before| candidates[before].formula(&atoms));
+            let (conclusion, query) = (
+                candidates[after].formula(&atoms).rename(&rounds[stage].sides[1]),
+                &mut queries[stage],
+            );
+            if query.allows(&[premise, !conclusion])? {
+                candidates[after]
+                    .observe(&atoms, &protocol.counts(query, &rounds[stage].sides[1])?);
+                quiet = 0;
+            } else {
+                (stage, quiet) = (stage % protocol.period() + 1, quiet + usize::from(stage > 0));
+            }
+        }
+        let invariant = candidates.iter().map(|own| own.strongest(&atoms)).collect();
+        Ok(Strongest { invariant, rounds, queries })
+    }
+
     /// Those of these goals that it proves where the parameters are `within` something, and how.
     pub(super) fn infer(
         &self,
@@ -74,55 +141,12 @@ impl Search<'_> {
         language: Language,
         within: &Term,
     ) -> Result<(Vec<usize>, Invariant), Stopped> {
-        let (protocol, atoms) = (self.protocol, self.protocol.atoms(language));
-        let pairs = (0..2 * atoms.len()).flat_map(|a| (a..2 * atoms.len()).map(move |b| [a, b]));
-        // That two kinds of process are both absent, or one is and another is plentiful, is what protocols keep.
-        let is_useful = |&[a, b]: &[usize; 2]| {
-            a == b || (a / 2 != b / 2 && (a % 2 == 0 || language == Language::Pairs))
-        };
-        let facts =
-            protocol.goals.iter().map(|goal| goal.fact.clone()).filter(|fact| !fact.is(true));
-        let mut candidates = vec![
-            Candidates {
-                goals: facts.unique().collect(),
-                clauses: pairs.filter(is_useful).collect()
-            };
-            protocol.period()
-        ];
-        for (position, counts) in self.samples.iter().filter(|(_, counts)| counts.holds(within)) {
-            candidates[*position].observe(&atoms, counts);
-        }
-        let rounds = (0..protocol.stages.len())
-            .map(|stage| protocol.round(stage, &Renaming::default()))
-            .collect_vec();
-        let ask = |facts: Vec<Term>| {
-            Query::new(&protocol.signature, &[facts, vec![within.clone()]].concat(), self.budget)
-        };
-        let mut queries = rounds.iter().map(|round| ask(round.whole())).collect_vec();
-        let (mut stage, mut quiet) = (0, 0);
-        while quiet < protocol.period() {
-            let (before, after) = protocol.positions(stage);
-            let premise = before
-                .map_or(Term::bool(true), |before| all(&candidates[before].strongest(&atoms)));
-            let (conclusion, query) = (
-                all(&candidates[after].strongest(&atoms)).rename(&rounds[stage].sides[1]),
-                &mut queries[stage],
-            );
-            if query.allows(&[premise, !conclusion])? {
-                let mut counts = query.structure(&super::protocol::terms(&protocol.parameters))?;
-                for (count, next) in &rounds[stage].sides[1] {
-                    counts.set(count, Default::default(), query.value(&next.apply([]))?);
-                }
-                candidates[after].observe(&atoms, &counts);
-                quiet = 0;
-            } else {
-                (stage, quiet) = (stage % protocol.period() + 1, quiet + usize::from(stage > 0));
-            }
-        }
-        let strongest = candidates.iter().map(|own| own.strongest(&atoms)).collect_vec();
+        let (protocol, Strongest { invariant: strongest, rounds, mut queries }) =
+            (self.protocol, self.strongest(language, within)?);
         let (mut proved, mut needed) =
             (Vec::new(), Needed { protocol, strongest: &strongest, chosen: Vec::new() });
-        let mut partial = rounds.iter().map(|round| ask(round.partial())).collect_vec();
+        let mut partial =
+            rounds.iter().map(|round| self.ask(round.partial(), within)).collect_vec();
         for &goal in goals {
             let before = needed.chosen.len();
             if needed.take(goal, &rounds, &mut partial)? {

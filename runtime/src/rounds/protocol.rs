@@ -6,12 +6,13 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use quorate_dsl::ModelError;
 use quorate_dsl::ir::{
-    Arith, Instance, Model, NO_PANIC, Property, PropertyKind, Rounds, Routine, Stop, Ty, Value,
+    Arith, Instance, IntTy, Model, NO_PANIC, Property, PropertyKind, Rounds, Routine, Stop, Ty,
+    Value,
 };
 use quorate_dsl::options::{Delivery, Options};
 
 use crate::logic::{Signature, Symbol, Term, Transfer, Type};
-use crate::lower::Input;
+use crate::lower::{Execution, Input};
 
 pub struct Lockstep<'m> {
     pub model: &'m Model,
@@ -94,6 +95,11 @@ impl Stage<'_> {
             )
         };
         self.intact.iter().enumerate().map(parts).collect()
+    }
+
+    /// So many of each message, as a `Counts`.
+    pub fn mail(&self, heard: &[i128]) -> Value {
+        Value::map(self.messages.iter().cloned().zip(heard.iter().copied().map(Value::Int)))
     }
 
     pub fn senders(&self, message: usize) -> Vec<usize> {
@@ -196,6 +202,43 @@ impl<'m> Lockstep<'m> {
     /// The field with this mark, or zero.
     pub fn fault(&self, mark: Option<usize>) -> Term {
         mark.map_or(Term::int(0), |field| self.group[field].clone())
+    }
+
+    pub fn index(&self, state: &Value) -> usize {
+        self.states.get_index_of(state).expect("a move leads to it")
+    }
+
+    /// The states of some processes as a `Counts`.
+    pub fn tally(&self, states: &[Value]) -> Value {
+        let counts = states.iter().counts();
+        let count = |kind: &Value| Value::Int(counts.get(kind).map_or(0, |&n| n as i128));
+        Value::map(values(&self.model.state).iter().map(|kind| (kind.clone(), count(kind))))
+    }
+
+    /// A test of the counts of the states, which may also take the parameters.
+    pub(super) fn of_counts(&self, routine: &Routine) -> Result<Execution, ModelError> {
+        let count = |state| {
+            self.states.get_index_of(&state).map_or(Term::int(0), |at| self.holders[at].apply([]))
+        };
+        let counts = values(&self.model.state).into_iter().map(count).collect_vec();
+        let ty = Ty::Map(self.model.state.clone().into(), Ty::Int(IntTy::COUNT).into());
+        self.test(routine, &[&ty], Input::Numbers(&counts))
+    }
+
+    /// A routine whose inputs after the first are the parameters.
+    pub(super) fn test(
+        &self,
+        routine: &Routine,
+        states: &[&Ty],
+        first: Input,
+    ) -> Result<Execution, ModelError> {
+        let groups = routine.params.iter().map(|_| Input::Numbers(&self.group));
+        self.signature.execute(
+            routine,
+            states,
+            &[first].into_iter().chain(groups).collect_vec(),
+            false,
+        )
     }
 
     pub fn processes(&self) -> &Term {
@@ -342,42 +385,17 @@ impl<'m> Lockstep<'m> {
     /// That a property of the counts or of each process holds, and that it does not panic.
     fn facts(&self, property: &Property) -> Result<[Term; 2], ModelError> {
         let (routine, holders) = (&property.routine, terms(&self.holders));
-        let run = |ty: &Ty, own: Input| {
-            let inputs = [own]
-                .into_iter()
-                .chain(routine.params.iter().map(|_| Input::Numbers(&self.group)))
-                .collect_vec();
-            let run = self.signature.execute(routine, &[ty], &inputs, false)?;
-            Ok([
-                if property.is_sought {
-                    run.safe.implies(&run.truth())
-                } else {
-                    run.safe.and(&run.truth())
-                },
-                run.safe,
-            ])
+        let facts = |run: Execution| match property.is_sought {
+            true => [run.safe.implies(&run.truth()), run.safe],
+            false => [run.safe.and(&run.truth()), run.safe],
         };
         match property.kind {
             PropertyKind::Step => Ok([true; 2].map(Term::bool)),
-            PropertyKind::Group => {
-                let count = |state| {
-                    self.states.get_index_of(&state).map_or(Term::int(0), |at| holders[at].clone())
-                };
-                let counts = values(&self.model.state).into_iter().map(count).collect_vec();
-                run(
-                    &Ty::Map(
-                        self.model.state.clone().into(),
-                        Ty::Int(quorate_dsl::ir::IntTy::COUNT).into(),
-                    ),
-                    Input::Numbers(&counts),
-                )
-            }
+            PropertyKind::Group => self.of_counts(routine).map(facts),
             PropertyKind::State => {
-                let each: Vec<_> = self
-                    .states
-                    .iter()
-                    .map(|state| run(&self.model.state, Input::Value(state)))
-                    .collect::<Result<_, ModelError>>()?;
+                let of_state =
+                    |state| self.test(routine, &[&self.model.state], Input::Value(state));
+                let each: Vec<_> = self.states.iter().map(of_state).map_ok(facts).try_collect()?;
                 let of_all = |part: usize| {
                     Term::all(
                         each.iter()

@@ -64,9 +64,9 @@ impl Lockstep<'_> {
     }
 
     /// The run in the query's model: these rounds in full, and then perhaps a process that meets a hazard in one more.
-    pub(super) fn run(
+    pub(super) fn run<'r>(
         &self,
-        rounds: &[Implication],
+        rounds: impl IntoIterator<Item = &'r Implication>,
         last: Option<(&Implication, &Goal)>,
         query: &mut Query,
     ) -> Result<Run, Stopped> {

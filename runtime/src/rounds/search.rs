@@ -31,14 +31,14 @@ pub struct Search<'a> {
     pub(super) protocol: &'a Lockstep<'a>,
     pub(super) budget: &'a Budget<'a>,
     pub(super) samples: Vec<Sample>,
-    depth: usize,
-    infers: bool,
+    pub(super) depth: usize,
+    pub(super) infers: bool,
 }
 
 /// The rounds of a run so far.
-struct Unrolling<'a> {
+pub(super) struct Unrolling<'a> {
     protocol: &'a Lockstep<'a>,
-    rounds: Vec<Implication>,
+    pub rounds: Vec<Implication>,
 }
 
 impl<'a> Search<'a> {
@@ -59,8 +59,7 @@ impl<'a> Search<'a> {
 
     /// The first stage that no run gets through.
     pub fn dead_stage(&self) -> Option<usize> {
-        let (protocol, mut unrolling) =
-            (self.protocol, Unrolling { protocol: self.protocol, rounds: Vec::new() });
+        let (protocol, mut unrolling) = (self.protocol, Unrolling::new(self.protocol));
         let mut query = Query::new(&protocol.signature, &[], self.budget);
         (0..protocol.stages.len()).find(|_| {
             query.add(&unrolling.extend().whole());
@@ -161,20 +160,14 @@ impl<'a> Search<'a> {
     ) -> Result<(), Stopped> {
         let (protocol, goal) = (self.protocol, &self.protocol.goals[index]);
         let parameters = terms(&protocol.parameters);
-        let natural = parameters
-            .iter()
-            .filter(|parameter| protocol.laws.contains(&Term::int(0).at_most(parameter)))
-            .cloned();
-        let objectives =
-            [protocol.processes().clone()].into_iter().chain(natural.clone()).collect_vec();
+        let objectives = protocol.objectives();
         let mut query = Query::new(&protocol.signature, &[!goal.setting.clone()], self.budget);
         if query.allows(&[])? {
-            query.minimise(&natural.collect_vec(), &[])?;
+            query.minimise(&objectives[1..], &[])?;
             *best = Some(Run { arguments: query.values(&parameters)?, turns: Vec::new() });
             return Ok(());
         }
-        let (mut unrolling, mut fewer) =
-            (Unrolling { protocol, rounds: Vec::new() }, within.clone());
+        let (mut unrolling, mut fewer) = (Unrolling::new(protocol), within.clone());
         for time in 0..=self.depth {
             self.budget.observer.set_activity(format!("runs of {time} rounds"));
             let past = unrolling.rounds.iter().flat_map(Implication::whole).collect_vec();
@@ -211,8 +204,12 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Unrolling<'_> {
-    fn extend(&mut self) -> &Implication {
+impl<'a> Unrolling<'a> {
+    pub fn new(protocol: &'a Lockstep) -> Self {
+        Self { protocol, rounds: Vec::new() }
+    }
+
+    pub fn extend(&mut self) -> &Implication {
         let before = self.rounds.last().map_or(Renaming::default(), |last| last.sides[1].clone());
         let round = self.protocol.round(self.protocol.stage_at(self.rounds.len()), &before);
         self.rounds.push_mut(round)
@@ -220,6 +217,13 @@ impl Unrolling<'_> {
 }
 
 impl Lockstep<'_> {
+    /// What a run is to have least of: processes, and then each parameter that is natural.
+    pub(super) fn objectives(&self) -> Vec<Term> {
+        let is_natural = |parameter: &Term| self.laws.contains(&Term::int(0).at_most(parameter));
+        let natural = terms(&self.parameters).into_iter().filter(is_natural);
+        [self.processes().clone()].into_iter().chain(natural).collect()
+    }
+
     /// That the round breaks the goal: by a panic in it, or else once it is whole.
     fn breach(&self, goal: &Goal, round: &Implication, is_whole: bool) -> Term {
         let stage = &self.stages[round.stage];

@@ -249,6 +249,11 @@ impl<'a> Automaton<'a> {
         })
     }
 
+    /// That no rule can fire.
+    pub fn is_stuck(&self) -> Term {
+        Term::all(self.rules.iter().chain(&self.idlers).map(|rule| !rule.enabled.clone()))
+    }
+
     pub fn varies(&self, term: &Term) -> bool {
         term.mentions(|part| self.counters.get_index_of(part).is_some_and(|at| at < self.width))
     }

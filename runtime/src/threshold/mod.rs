@@ -4,6 +4,7 @@
 
 mod automaton;
 mod guards;
+mod liveness;
 mod outline;
 mod schedule;
 mod search;

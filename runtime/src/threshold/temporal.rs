@@ -135,8 +135,7 @@ impl<'a> Judge<'a> {
 
     /// A run that would break the property if it counted, but at whose end no rule can fire.
     pub fn stuck_run(&self) -> Option<Trace> {
-        let rules = self.automaton.rules.iter().chain(&self.automaton.idlers);
-        let is_stuck = Term::all(rules.map(|rule| !rule.enabled.clone()));
+        let is_stuck = self.automaton.is_stuck();
         self.chains.iter().filter(|chain| !chain.is_finite()).find_map(|chain| {
             let moments = self.moments(chain, &is_stuck, usize::MAX);
             self.budget.grant(SIDE_FUEL, || self.automaton.glimpse(&moments, self.budget)).ok()?

@@ -14,7 +14,7 @@ use quorate_dsl::ir::Model;
 use quorate_dsl::options::Options;
 
 use self::printer::Printer;
-use crate::files::write_atomically;
+use crate::files::write_unless_edited;
 use crate::lower::System;
 use crate::rounds::Lockstep;
 use crate::{Error, process};
@@ -22,7 +22,7 @@ use crate::{Error, process};
 /// Without the option `bound`, integer arguments stay this close to zero.
 const BOUND: u32 = 4;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-const MARK: &str = "\\* Written by Quorate, with the checksum ";
+const COMMENT: [&str; 2] = ["\\*", ""];
 
 /// What TLC has said of the exported text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,15 +97,22 @@ pub fn export(
     module.configuration =
         format!("CONSTANT Bound = {}\nSPECIFICATION Spec\n", options.bound.unwrap_or(BOUND));
     match model.rounds {
-        Some(_) => module.rounds(&Lockstep::new(model, options)?),
+        Some(_) => {
+            module.omitted.extend(model.liveness.iter().map(|own| own.routine.name));
+            module.rounds(&Lockstep::new(model, options)?)
+        }
         None => module
             .system(&System::new(model.clone(), options)?, options)
             .map_err(|why| Error::BadOptions(format!("TLA+ cannot be written, as {why}")))?,
     }
     let name = Printer::default().fresh(&heck::AsUpperCamelCase(name).to_string());
     let file = folder.join(&name).with_extension("tla");
-    write_unless_edited(&file, &format!("---- MODULE {name} ----\n{}\n====\n", module.text))?;
-    write_unless_edited(&file.with_extension("cfg"), &module.configuration)?;
+    write_unless_edited(
+        &file,
+        &format!("---- MODULE {name} ----\n{}\n====\n", module.text),
+        COMMENT,
+    )?;
+    write_unless_edited(&file.with_extension("cfg"), &module.configuration, COMMENT)?;
     let jar = options
         .tlc
         .clone()
@@ -116,18 +123,6 @@ pub fn export(
             .unwrap_or_else(|error| Tlc::Failed(format!("`java` could not be run ({error})")))
     });
     Ok(Export { file, omitted: module.omitted, answer })
-}
-
-fn write_unless_edited(file: &Path, text: &str) -> Result<(), Error> {
-    let marked =
-        |text: &str| format!("{text}{MARK}{}\n", &blake3::hash(text.as_bytes()).to_hex()[..16]);
-    let is_ours = |old: String| old.rsplit_once(MARK).is_some_and(|(text, _)| marked(text) == old);
-    if file.exists()
-        && !fs_err::read_to_string(file).is_ok_and(|old| is_ours(old.replace("\r\n", "\n")))
-    {
-        return Err(Error::Edited(file.into()));
-    }
-    Ok(write_atomically(file, &marked(text))?)
 }
 
 fn run(jar: &Path, file: &Path, module: &Module) -> Result<Tlc, Error> {

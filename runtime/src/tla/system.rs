@@ -1,7 +1,7 @@
 //! A transition system as TLA+, with a variable for each of its relations and functions.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Chain, Formula, Instance, Ty};
+use quorate_dsl::ir::{Chain, Fairness, Formula, Instance, Ty};
 use quorate_dsl::options::Options;
 
 use super::{Module, Printer};
@@ -43,14 +43,18 @@ impl Module {
         let names = system.steps().map(|step| writer.printer.fresh(step.name)).collect_vec();
         let assertions = writer.properties(self);
         for (number, (step, name)) in system.steps().zip(&names).enumerate() {
-            self.define(if number == 0 { "Init" } else { name }, &writer.step(step, number == 0));
+            self.define(
+                if number == 0 { "Init" } else { name },
+                &writer.step(writer.printer.clone(), step, 0),
+            );
         }
         let actions = names[1..].iter().map(|name| format!("\\/ {name}")).join("\n     ");
         self.define(
             "Next",
             &format!("\n  /\\ {}{assertions}", if actions.is_empty() { "FALSE" } else { &actions }),
         );
-        self.define("Spec", "Init /\\ [][Next]_vars");
+        let fairness = writer.liveness(self);
+        self.define("Spec", &format!("Init /\\ [][Next]_vars{fairness}"));
         Ok(())
     }
 }
@@ -188,16 +192,16 @@ impl Writer<'_> {
         }
     }
 
-    /// Binds the step's own symbols, and puts each guard as soon after them as it can.
+    /// Binds the step's own symbols but for so many first ones, and puts each guard as soon after them as it can.
     fn bind(
         &self,
         printer: &mut Printer,
-        step: &Step,
+        (step, given): (&Step, usize),
         quantifier: &str,
         guards: &mut Vec<Term>,
     ) -> String {
-        let (mut text, mut unbound) = (String::new(), step.params());
-        for symbol in step.params() {
+        let (mut text, mut unbound) = (String::new(), step.params().split_off(given));
+        for symbol in unbound.clone() {
             let is_ready = |guard: &mut Term| guard.symbols().all(|own| !unbound.contains(&own));
             text.extend(
                 guards
@@ -221,8 +225,8 @@ impl Writer<'_> {
         text
     }
 
-    fn step(&self, step: &Step, is_init: bool) -> String {
-        let (system, mut printer) = (self.system, self.printer.clone());
+    fn step(&self, mut printer: Printer, step: &Step, given: usize) -> String {
+        let (system, is_init) = (self.system, std::ptr::eq(step, &self.system.init));
         if is_init {
             printer.symbols.extend(
                 system
@@ -238,7 +242,7 @@ impl Writer<'_> {
             .filter(|guard| step.definitions.iter().all(|own| own.formula() != **guard))
             .cloned()
             .collect_vec();
-        let text = self.bind(&mut printer, step, "\\E", &mut guards);
+        let text = self.bind(&mut printer, (step, given), "\\E", &mut guards);
         let (mut parts, mut limits, mut unchanged) = (
             guards.iter().map(|guard| printer.operand(guard)).collect_vec(),
             Vec::new(),
@@ -319,6 +323,59 @@ impl Writer<'_> {
         })
     }
 
+    /// Claims the liveness properties, and gives the conjuncts of fairness.
+    fn liveness(&mut self, module: &mut Module) -> String {
+        let (system, mut fairness) = (self.system, String::new());
+        let mut claims = system.model.liveness.iter().zip(&system.promises).peekable();
+        let takes_integers = |(action, _): (usize, _)| {
+            system.actions[action].arguments.iter().any(|own| own.ty.has_integers())
+        };
+        // An action that only a bound disables would excuse a run that stands still.
+        if claims.peek().is_none()
+            || self.options.bound.is_some()
+            || system.fair_actions().any(takes_integers)
+            || system.state.symbols().any(|symbol| symbol.params.contains(&Type::Int))
+        {
+            module.omitted.extend(claims.map(|(liveness, _)| liveness.routine.name));
+            return fairness;
+        }
+        for (action, strength) in system.fair_actions() {
+            let (step, name) = (
+                &system.actions[action],
+                self.printer.fresh(&format!("{}_with", system.actions[action].name)),
+            );
+            let (mut printer, given) = (self.printer.clone(), step.given());
+            let names = given.iter().map(|symbol| printer.name(symbol)).collect_vec();
+            let call =
+                if given.is_empty() { name } else { format!("{name}({})", names.join(", ")) };
+            let binders = given
+                .iter()
+                .zip(&names)
+                .map(|(own, name)| format!("\\A {name} \\in {} : ", self.range(step, own)))
+                .join("");
+            module.define(&call, &self.step(printer, step, given.len()));
+            fairness += &format!(
+                "\n  /\\ ({binders}{}F_vars({call}))",
+                if strength == Fairness::Weak { 'W' } else { 'S' }
+            );
+        }
+        for (liveness, promise) in claims {
+            let (name, mut printer) =
+                (self.printer.fresh(liveness.routine.name), self.printer.clone());
+            let binders = promise
+                .params()
+                .iter()
+                .map(|own| format!("\\A {} \\in {} : ", printer.name(own), printer.set(own.result)))
+                .join("");
+            let [premise, goal] =
+                [&promise.premise, &promise.goal].map(|side| printer.operand(side));
+            let body =
+                if liveness.is_once { format!("<>{goal}") } else { format!("{premise} ~> {goal}") };
+            module.claim("PROPERTY", name, liveness.routine.name, &(binders + &body));
+        }
+        fairness
+    }
+
     fn temporal(&mut self, tests: &[Term], formula: &Formula) -> String {
         match formula {
             Formula::Now((test, truth)) => self.printer.operand(&tests[*test].with_sign(*truth)),
@@ -375,7 +432,7 @@ impl Writer<'_> {
                     },
                 );
                 let binders = matches!(requirement.form, Form::Start | Form::Call(_))
-                    .then(|| self.bind(&mut printer, step, "\\A", &mut Vec::new()) + " ");
+                    .then(|| self.bind(&mut printer, (step, 0), "\\A", &mut Vec::new()) + " ");
                 let body = binders.unwrap_or_default() + &printer.term(&requirement.formula);
                 match requirement.form {
                     Form::Step => assertions += &module.assertion(name, goal.name, &body),

@@ -51,7 +51,8 @@ impl RoundsStatement<'_> {
             {
                 premises = vec![self.enumerate(cutoff, stage, invariant, &mut text, budget)?];
             }
-            let binders = format!("{} (t : State) (σ : {})", binders(before), self.round(stage));
+            let binders =
+                format!("{} (t : State) (σ : {})", binders(before), self.round(stage, ["s", "t"]));
             for (at, clause) in invariant[after].iter().enumerate() {
                 let (conclusion, mut printer) =
                     (clause.term.rename(&round.sides[1]), self.printer.clone());
@@ -155,7 +156,7 @@ impl RoundsStatement<'_> {
             Part::Hazards(stage) => {
                 let (round, (enabled, states), before) = (
                     protocol.round(stage, &Default::default()),
-                    self.setting(stage),
+                    self.setting(stage, "s"),
                     protocol.positions(stage).0,
                 );
                 let tactics = self.refute(
@@ -212,7 +213,7 @@ impl RoundsStatement<'_> {
         budget: &Budget,
     ) -> Result<String, &'static str> {
         let (protocol, stage, mut printer) = (self.protocol, round.stage, self.printer.clone());
-        let (enabled, before) = self.setting(stage);
+        let (enabled, before) = self.setting(stage, "s");
         printer.explicit = true;
         self.at(&mut printer, "s", Symbol::clone);
         self.at(&mut printer, "t", |count| round.sides[1][count].clone());

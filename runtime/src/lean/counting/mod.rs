@@ -8,6 +8,7 @@ mod enumeration;
 mod induction;
 mod replay;
 mod rounds;
+mod termination;
 
 use std::fmt::Write;
 use std::sync::Arc;

@@ -39,47 +39,65 @@ impl RoundsStatement<'_> {
         }
     }
 
-    pub fn violation(&self, replay: &Replay) -> Result<Plan, &'static str> {
+    /// The mail of each process in a round, and the condition that it meets.
+    pub(super) fn moves(&self, replay: &Replay, time: usize) -> [String; 2] {
+        let (turns, stage) = (&replay.run.turns[time], self.protocol.stage_at(time));
+        [
+            table(turns.iter().map(|turn| self.mail(stage, turn, turns.len()))),
+            table(turns.iter().map(|turn| turn.condition.to_string())),
+        ]
+    }
+
+    /// Declares each state as `σ…`, the round to it as `η…`, and that it is reachable as `ρ…`.
+    pub(super) fn run(&self, replay: &Replay) -> Result<String, &'static str> {
         let (protocol, Replay { run, states, .. }) = (self.protocol, replay);
-        let (goal, name) = (&protocol.goals[replay.goal], &self.claims[replay.goal]);
-        let (size, last) = (states.first().map_or(0, Vec::len), run.turns.len().saturating_sub(1));
-        let kinds = self.messages.iter().map(Vec::len).max().unwrap_or(0);
+        let (size, kinds) = (
+            states.first().map_or(0, Vec::len),
+            self.messages.iter().map(Vec::len).max().unwrap_or(0),
+        );
         if size * size * kinds * states.len() > MAX_WORK {
             return Err("the run is too large for the kernel to evaluate");
         }
-        let (mut text, arguments) =
-            (String::new(), run.arguments.iter().map(|value| format!("({value})")).collect_vec());
+        let mut text = String::new();
         if replay.group.is_some() {
-            let fields = arguments
-                .iter()
-                .cloned()
-                .chain(self.laws.iter().map(|_| "by decide +kernel".into()));
+            let arguments = run.arguments.iter().map(|value| format!("({value})"));
+            let fields = arguments.chain(self.laws.iter().map(|_| "by decide +kernel".into()));
             put!(text, "\nlocal instance ω : World := ⟨{}⟩\n", fields.format(", "));
         }
-        let index = |state| protocol.states.get_index_of(state).expect("a move leads to it");
-        for (time, (states, turns)) in states.iter().zip(&run.turns).enumerate() {
-            let stage = protocol.stage_at(time);
+        for (time, states) in states.iter().enumerate() {
+            let (stage, [mails, conditions]) = (protocol.stage_at(time), self.moves(replay, time));
+            let names = states.iter().map(|state| self.states[protocol.index(state)].clone());
+            put!(text, "\ndef σ{time} : State := {}\n", table(names));
+            let earlier = time.checked_sub(1);
+            let round =
+                self.round(stage, [&format!("σ{}", earlier.unwrap_or(0)), &format!("σ{time}")]);
             put!(
                 text,
-                "\ndef σ{time} : State := {}\n",
-                table(states.iter().map(|state| self.states[index(state)].clone()))
+                "theorem η{time} : {round} :=\n  .of {mails}\n    {conditions} (by decide +kernel)\n"
             );
-            let (mails, conditions) = (
-                table(turns.iter().map(|turn| self.mail(stage, turn, size))),
-                table(turns.iter().map(|turn| turn.condition.to_string())),
-            );
-            let earlier =
-                time.checked_sub(1).map(|earlier| format!(" ρ{earlier}")).unwrap_or_default();
+            let earlier = earlier.map(|earlier| format!(" ρ{earlier}"));
             let position = protocol.positions(stage).1;
             put!(
                 text,
-                "theorem ρ{time} : Reachable {position} σ{time} := .{}{earlier}\n  (.of {mails}\n    {conditions} (by decide +kernel))\n",
-                self.stages[stage]
+                "theorem ρ{time} : Reachable {position} σ{time} := .{}{} η{time}\n",
+                self.stages[stage],
+                earlier.unwrap_or_default()
             );
         }
+        Ok(text)
+    }
+
+    pub fn violation(&self, number: usize, replay: &Replay) -> Result<Plan, &'static str> {
+        let (protocol, Replay { run, states, .. }) = (self.protocol, replay);
+        let (goal, name, mut text) =
+            (&protocol.goals[number], &self.claims[number], self.run(replay)?);
+        let (size, last) = (states.first().map_or(0, Vec::len), run.turns.len().saturating_sub(1));
+        let arguments = run.arguments.iter().map(|value| format!("({value})")).collect_vec();
         let stage = protocol.stage_at(last);
         let is_hazard = |turn: &&Turn| {
-            let from = last.checked_sub(1).map_or(0, |before| index(&states[before][turn.process]));
+            let from = last
+                .checked_sub(1)
+                .map_or(0, |before| protocol.index(&states[before][turn.process]));
             goal.hazards[stage]
                 .iter()
                 .map(|&case| &protocol.stages[stage].cases[case])
@@ -124,6 +142,6 @@ impl RoundsStatement<'_> {
             if is_sought { "Reaches" } else { "Violates" },
             goal.name.to_upper_camel_case()
         );
-        Ok(self.plan(&suffix, "", [String::new(), text], &[replay.goal]))
+        Ok(self.plan(&suffix, "", [String::new(), text], &[number]))
     }
 }

@@ -14,9 +14,9 @@ use crate::lean::printer::Printer;
 use crate::lean::statement::put;
 use crate::logic::{Op, Symbol, Term};
 use crate::report::{Style, show};
-use crate::rounds::{Goal, Lockstep};
+use crate::rounds::{Course, Goal, Lockstep};
 
-const OWN: &str = "Process Message Send Conditions Moves Enabled Hazards Pid Quorate holders heard mail condition decide";
+const OWN: &str = "Process Message Send Conditions Moves Enabled Hazards Pid Good Quorate holders heard mail condition decide";
 
 pub struct RoundsStatement<'a> {
     pub(super) protocol: &'a Lockstep<'a>,
@@ -58,12 +58,13 @@ fn label(ty: &Ty, value: &Value) -> String {
 
 impl<'a> RoundsStatement<'a> {
     /// `within` is one more law of the parameters.
-    pub fn new(protocol: &'a Lockstep, within: &Term) -> Self {
+    pub fn new(protocol: &'a Lockstep, courses: &[Course], within: &Term) -> Self {
         let mut printer = Printer::default();
         OWN.split(' ').for_each(|own| printer.names.take(own));
         let laws = protocol.laws.iter().chain(within.operands(&Op::And)).cloned().collect_vec();
         let text = world(&mut printer, &protocol.parameters, &laws);
         let (mut stages, mut claims) = (Names::default(), Names::default());
+        let promised = courses.iter().map(|course| course.liveness.routine.name);
         let mut statement = Self {
             protocol,
             text,
@@ -71,7 +72,13 @@ impl<'a> RoundsStatement<'a> {
             states: Vec::new(),
             messages: Vec::new(),
             stages: protocol.stages.iter().map(|stage| stages.fresh(stage.routine.name)).collect(),
-            claims: protocol.goals.iter().map(|goal| claims.fresh(goal.name)).collect(),
+            claims: protocol
+                .goals
+                .iter()
+                .map(|goal| goal.name)
+                .chain(promised)
+                .map(|name| claims.fresh(name))
+                .collect(),
             laws,
         };
         let doc = protocol.model.state.as_data().map_or("", |data| data.doc);
@@ -93,6 +100,13 @@ impl<'a> RoundsStatement<'a> {
             .iter()
             .zip(statement.claims.clone())
             .for_each(|(goal, name)| statement.claim(goal, &name));
+        if !courses.is_empty() {
+            statement.endless_runs();
+        }
+        for (course, name) in courses.iter().zip(statement.claims[protocol.goals.len()..].to_vec())
+        {
+            statement.promise(course, &name);
+        }
         let (namespace, doc) = (
             namespace(protocol.model.name),
             doc_comment(protocol.model.doc, "").replacen("/--", "/-!", 1),
@@ -167,13 +181,13 @@ impl<'a> RoundsStatement<'a> {
     }
 
     /// The test of a stage on mail and a condition, and the states before it.
-    pub(super) fn setting(&self, stage: usize) -> (String, String) {
+    pub(super) fn setting(&self, stage: usize, before: &str) -> (String, String) {
         match stage {
             0 => (
                 format!("Enabled.{}", self.stages[0]),
                 format!("(fun _ : Fin {} => ())", self.size()),
             ),
-            _ => (format!("(Enabled.{} s)", self.stages[stage]), "s".into()),
+            _ => (format!("(Enabled.{} {before})", self.stages[stage]), before.into()),
         }
     }
 
@@ -243,9 +257,9 @@ impl<'a> RoundsStatement<'a> {
         );
     }
 
-    pub(super) fn round(&self, stage: usize) -> String {
-        let (enabled, before) = self.setting(stage);
-        format!("Quorate.Round {enabled} Moves.{} {before} t", self.stages[stage])
+    pub(super) fn round(&self, stage: usize, [before, after]: [&str; 2]) -> String {
+        let (enabled, before) = self.setting(stage, before);
+        format!("Quorate.Round {enabled} Moves.{} {before} {after}", self.stages[stage])
     }
 
     fn runs(&mut self) {
@@ -262,7 +276,7 @@ impl<'a> RoundsStatement<'a> {
                 self.text,
                 "  | {} {premise}\n      {} → Reachable {after} t\n",
                 self.stages[stage],
-                self.round(stage)
+                self.round(stage, ["s", "t"])
             );
         }
     }
@@ -300,7 +314,7 @@ impl<'a> RoundsStatement<'a> {
                 Part::Hazards(stage) => {
                     let cases = goal.hazards[stage].iter().map(|&case| &self.protocol.stages[stage].cases[case]);
                     let listed: IndexSet<_> = cases.map(|case| format!("({}, {})", self.source(stage, case.from), case.condition)).collect();
-                    let (hazards, (enabled, before)) = (format!("Hazards.{name}.{}", self.stages[stage]), self.setting(stage));
+                    let (hazards, (enabled, before)) = (format!("Hazards.{name}.{}", self.stages[stage]), self.setting(stage, "s"));
                     let (what, from) = (if goal.name == NO_PANIC { "panic" } else { "break it" }, if stage == 0 { "Unit" } else { "Process" });
                     put!(self.text, "\n/-- The states and conditions that {what}. -/\ndef {hazards} : List ({from} × Nat) := {}\n", column(listed));
                     let premise = stage.checked_sub(1).map_or(",".into(), |before| format!(" (s : State), Reachable {before} s →"));

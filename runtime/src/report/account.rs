@@ -1,10 +1,10 @@
-//! Findings about threshold automata and round-based protocols.
+//! Findings that come from no `Decision`: about threshold automata, rounds and liveness.
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Model, Run};
 use quorate_dsl::options::{Options, Verdict};
 
-use super::{Finding, Report, expectation, replayed, values};
+use super::{Exhibit, Finding, Report, expectation, replayed, values};
 use crate::audit::Lasso;
 use crate::certify::{Certificate, Certification};
 use crate::trace::Trace;
@@ -15,6 +15,9 @@ pub struct Account {
     pub verdict: Verdict,
     /// Whether a run is the evidence.
     pub is_shown: bool,
+    /// Whether an exploration is.
+    pub is_explored: bool,
+    pub exhibit: Exhibit,
     pub scope: Vec<String>,
     pub certification: Certification,
     pub details: String,
@@ -28,12 +31,19 @@ impl Account {
             property,
             verdict,
             is_shown: false,
+            is_explored: false,
+            exhibit: Exhibit::default(),
             scope: Vec::new(),
             certification,
             details: String::new(),
             steps: None,
             run: None,
         }
+    }
+
+    pub fn unknown(property: &'static str, why: &str, certification: Certification) -> Self {
+        let details = format!("`{property}` is unknown: {why}");
+        Self { details, ..Self::new(property, Verdict::Unknown, certification) }
     }
 
     /// `parameters` are those of the run, as `N = 4`.
@@ -101,12 +111,13 @@ impl Report {
             _ if account.is_shown => {
                 format!("{}, but not in Lean: {}", replayed(model), certification.reason)
             }
+            _ if account.is_explored => "only the engine vouches for it".into(),
             _ => format!("only the solver vouches for it: {}", certification.reason),
         };
         self.findings.push(Finding {
             property,
             verdict,
-            expected: expectation(model.property(property), options, verdict),
+            expected: expectation(model, property, options, verdict),
             scope: scope
                 .into_iter()
                 .chain(self.origin.overrides.iter().map(ToString::to_string))
@@ -115,6 +126,7 @@ impl Report {
             lean_file: certification.file,
             steps: account.steps,
             run: account.run,
+            exhibit: account.exhibit,
             inconsistency: None,
             details: account.details,
             voucher,

@@ -1,0 +1,22 @@
+//! What a `#[liveness]` function gives.
+
+/// What a liveness property says of one state. [`eventually`] and [`leads_to`] make it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub struct Temporal {
+    /// Whether the goal is due from here on. For `eventually` that counts only at the start.
+    pub premise: bool,
+    /// Whether the goal is met here.
+    pub goal: bool,
+}
+
+/// In every fair run, `goal` is true in some state.
+pub fn eventually(goal: bool) -> Temporal {
+    Temporal { premise: true, goal }
+}
+
+/// In every fair run, whenever `premise` is true, `goal` is true then or later.
+pub fn leads_to(premise: bool, goal: bool) -> Temporal {
+    Temporal { premise, goal }
+}
