@@ -411,7 +411,9 @@ impl<'a> Explorer<'a> {
         }
         // Values that come at no steady pace would take a restart each.
         if room.len() >= SCATTERED && high.abs_diff(low) < MAX_INTEGERS as u128 / 4 {
-            return room.extend((low..=high).filter(|&n| self.is_within_bound(n)));
+            let spare = |end: i128| if end == n { (high - low) / 2 } else { 0 };
+            let all = low.saturating_sub(spare(low))..=high.saturating_add(spare(high));
+            return room.extend(all.filter(|&n| self.is_within_bound(n)));
         }
         let nearest =
             room.iter().copied().min_by_key(|known| known.abs_diff(n)).expect("it has zero");
