@@ -67,6 +67,7 @@ fn link() -> Result<()> {
     if !found {
         return Err(format!("{} holds no libz3", folder.display()).into());
     }
+    println!("cargo::metadata=z3={}", std::path::absolute(folder)?.display());
     println!("cargo::rustc-link-search=native={}", out.display());
     Ok(())
 }

@@ -10,6 +10,15 @@ use quorate_dsl::ir::{Expr, Kind, Model};
 pub type Branch = (usize, bool);
 
 /// What the runs of a [`Conformance`](crate::Conformance) have covered.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # use quorate::conformance::*;
+/// # use quorate_protocols::lock_server::*;
+/// fn show<D: Driver>() {
+///     println!("{}", Conformance::<D>::new([Client::sized(3)]).run().unwrap());
+/// }
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Coverage {

@@ -25,6 +25,25 @@ const DRAWS: usize = 12;
 const IDLE_WEIGHT: f64 = 0.2;
 
 /// An implementation, with whatever it needs around it to take the steps of a model.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # use quorate::conformance::*;
+/// # use quorate_protocols::lock_server::*;
+/// struct Server { requests: usize }
+///
+/// impl Driver for Server {
+///     type State = LockServer;
+///     type View = bool;
+///
+///     fn start(_: &LockServer) -> Self { Self { requests: 0 } }
+///     fn step(&mut self, action: LockServerAction) {
+///         self.requests += usize::from(matches!(action, LockServerAction::Request { .. }));
+///     }
+///     fn view(&self) -> bool { true }
+///     fn project(state: &LockServer) -> bool { state.mutex() }
+/// }
+/// ```
 pub trait Driver {
     /// The `#[state]` of the model.
     type State: Modelled;
@@ -53,6 +72,15 @@ pub trait Driver {
 }
 
 /// Drives an implementation with runs of its model.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # use quorate::conformance::*;
+/// # use quorate_protocols::lock_server::*;
+/// fn conforms<D: Driver>() -> Result<Coverage, Error> {
+///     Conformance::<D>::new([Client::sized(3)]).runs(20).run()
+/// }
+/// ```
 #[must_use]
 pub struct Conformance<D> {
     instance: Instance,

@@ -4,6 +4,15 @@ use std::path::PathBuf;
 use quorate_dsl::ModelError;
 
 /// Why an implementation or a log was not found to conform. `Debug` gives the same text as `Display`, for `unwrap`.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # use quorate::conformance::*;
+/// # use quorate_protocols::lock_server::{self, *};
+/// let log = Log::new(&lock_server::PROTOCOL, [Client::sized(2)]);
+/// let error: Error = log.check_lines(&br#"{"action": "acquire"}"#[..]).unwrap_err();
+/// println!("{error}");
+/// ```
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

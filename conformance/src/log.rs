@@ -20,6 +20,14 @@ use crate::machine::{self, Call, Machine, explain};
 const MAX_REASONS: usize = 4;
 
 /// Checks that a recorded log is a run of a model.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # use quorate::conformance::*;
+/// # use quorate_protocols::lock_server::{self, *};
+/// let log = Log::new(&lock_server::PROTOCOL, [Client::sized(2)]);
+/// assert!(log.check_lines(&br#"{"action": "request", "args": {"c": 1}}"#[..]).is_ok());
+/// ```
 #[must_use]
 pub struct Log {
     protocol: &'static Protocol,
@@ -30,6 +38,14 @@ pub struct Log {
 }
 
 /// A log that is a run of the model.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # use quorate::conformance::*;
+/// # use quorate_protocols::lock_server::{self, *};
+/// let log = Log::new(&lock_server::PROTOCOL, [Client::sized(2)]);
+/// assert_eq!(log.check_lines(&br#"{"action": "request"}"#[..]).unwrap().events, 1);
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Accepted {

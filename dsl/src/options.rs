@@ -129,6 +129,21 @@ impl Options {
 }
 
 /// The method that looks for a proof or a violation.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(engine = updr)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
     /// Whatever serves best.
@@ -153,6 +168,21 @@ pub enum Engine {
 }
 
 /// Which of a round's messages a process hears.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(delivery = reliable)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Delivery {
     /// Any of them.
@@ -171,6 +201,21 @@ pub struct TimeMode {
 }
 
 /// The values of clocks and delays.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(time = integer)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TimeDomain {
     /// Real numbers.
@@ -181,6 +226,21 @@ pub enum TimeDomain {
 }
 
 /// The delay that goes with each action, outside urgent states.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(delays = positive)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Delays {
     /// Zero or more.
@@ -195,6 +255,21 @@ pub enum Delays {
 }
 
 /// How delays and actions make up a step.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(pairing = delay_first)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pairing {
     /// Each is a step of its own.
@@ -207,6 +282,21 @@ pub enum Pairing {
 }
 
 /// How the quantifiers of real-time consistency are handled.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(rt_consistency = dynamic)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Consistency {
     /// They are eliminated before the search.
@@ -217,6 +307,21 @@ pub enum Consistency {
 }
 
 /// The solver of the engines over arithmetic.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(solver = z3)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Solver {
     /// Z3.
@@ -227,6 +332,21 @@ pub enum Solver {
 }
 
 /// Where IC3 gets its interpolants, or the dialect of the program that gives them.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(interpolator = opensmt)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Interpolator {
     /// Z3, in this process unless a program is named.
@@ -241,6 +361,21 @@ pub enum Interpolator {
 }
 
 /// When Lean is asked to check a result.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(certify = require)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Certify {
     /// When Lean is installed and the size is practical.
@@ -253,6 +388,21 @@ pub enum Certify {
 }
 
 /// How UPDR treats integers when it generalises a state to a clause.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(generalizer = updr)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Generalizer {
     /// Tries linear relations between them first.
@@ -263,6 +413,21 @@ pub enum Generalizer {
 }
 
 /// The kinds of answer that a property can get.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[protocol(expect = violated)]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// It holds in every run within the scope. Of a `#[reachable]` goal: some run reaches it.

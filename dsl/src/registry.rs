@@ -7,6 +7,11 @@ use crate::{ModelError, elaborate, syntax};
 /// A model under one configuration. `#[protocol]` defines one as `PROTOCOL` in its module, and one
 /// more for each `#[check]`, under that check's name in capitals. A spec `f` has `f::SPEC`, and a
 /// lemma `f::LEMMA`.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// assert_eq!(quorate_protocols::paxos::PROTOCOL.name(), "paxos");
+/// ```
 #[derive(Debug)]
 pub struct Protocol {
     /// The path of the module.
@@ -50,6 +55,13 @@ inventory::collect!(Entry);
 /// Every protocol, check, spec and lemma of the crates that are linked, sorted by path.
 ///
 /// The linker drops a dependency that no code names: keep it with `use dependency as _;`.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// for protocol in quorate::protocols() {
+///     println!("{}", protocol.name());
+/// }
+/// ```
 pub fn protocols() -> Vec<&'static Protocol> {
     let mut all: Vec<_> = inventory::iter::<Entry>.into_iter().map(|entry| entry.0).collect();
     all.sort_by_key(|protocol| (protocol.path, protocol.check));

@@ -3,6 +3,13 @@ pub mod theory {
     use crate::*;
 
     /// A machine that can crash, and that restarts with only its durable fields.
+    ///
+    /// ```
+    /// # use quorate::prelude::*;
+    /// let mut host = quorate::parts::Host::new(1u8, true);
+    /// host.crash();
+    /// host.restart(false);
+    /// ```
     #[data]
     pub struct Host<D: Data, V: Data> {
         /// What survives a crash.

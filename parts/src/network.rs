@@ -3,6 +3,13 @@ pub mod theory {
     use crate::*;
 
     /// Messages in flight. They arrive in any order, and one that no action takes is lost.
+    ///
+    /// ```
+    /// # use quorate::prelude::*;
+    /// let mut network = quorate::parts::Network::new();
+    /// network.send(7u8);
+    /// assert!(network.has(&7));
+    /// ```
     #[data]
     pub struct Network<M: Element> {
         /// What can still arrive.

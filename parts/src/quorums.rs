@@ -11,6 +11,16 @@ pub mod theory {
     pub struct WriteQuorum;
 
     /// Any two families of sets of `N`, such that each of one meets each of the other. Take it as an argument of `init`.
+    ///
+    /// ```
+    /// # use quorate::prelude::*;
+    /// #[sort]
+    /// struct Node;
+    ///
+    /// fn may_commit(quorums: &quorate::parts::Flexible<Node>, acks: &Set<Node>) -> bool {
+    ///     quorums.is_write_quorum(acks)
+    /// }
+    /// ```
     #[data]
     pub struct Flexible<N: Sort> {
         /// Who is in which read quorum.
@@ -48,6 +58,16 @@ pub mod theory {
 
     /// Any faulty nodes, and any quorums of which every two share a correct node, as `2f + 1` of `3f + 1` do.
     /// Take it as an argument of `init`.
+    ///
+    /// ```
+    /// # use quorate::prelude::*;
+    /// #[sort]
+    /// struct Node;
+    ///
+    /// fn is_certified(quorums: &quorate::parts::Byzantine<Node>, signers: &Set<Node>) -> bool {
+    ///     quorums.is_quorum(signers)
+    /// }
+    /// ```
     #[data]
     pub struct Byzantine<N: Sort> {
         /// Those that need not follow the protocol.

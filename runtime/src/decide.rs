@@ -26,7 +26,7 @@ pub enum Outcome {
     Proved,
     Exhausted(Exhausted),
     /// By the method for threshold automata.
-    Excluded(#[expect(dead_code, reason = "only the audit can make one")] Arc<[Excluded]>),
+    Excluded(#[allow(dead_code, reason = "only the audit can make one")] Arc<[Excluded]>),
     Violated(Violated),
     NoUniversalInvariant(Vec<Structure>),
     Bounded(u32),

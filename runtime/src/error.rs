@@ -5,6 +5,14 @@ use quorate_dsl::ModelError;
 use crate::lean::VERSION;
 
 /// Why a model could not be checked at all.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// let result = Check::new(&lock_server::PROTOCOL).property("fairness").run();
+/// assert!(matches!(result, Err(Error::UnknownName { .. })));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

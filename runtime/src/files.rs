@@ -16,7 +16,9 @@ pub fn write_atomically(path: &Path, text: &str) -> io::Result<()> {
     let mut file =
         tempfile::Builder::new().make_in(folder, |path| fs_err::File::create_new(path))?;
     file.write_all(text.as_bytes())?;
-    file.persist(path)?;
+    file.persist(path).map_err(|error| {
+        io::Error::new(error.error.kind(), format!("{}: {error}", path.display()))
+    })?;
     Ok(())
 }
 

@@ -26,12 +26,13 @@ mod rounds;
 mod samples;
 mod solver;
 mod stored;
-#[cfg(test)]
-mod tests;
 mod threads;
 mod threshold;
 mod tla;
 mod trace;
+#[cfg(feature = "trials")]
+#[doc(hidden)]
+pub mod trials;
 mod vacuity;
 
 pub use certify::{Certificate, Closer, ProofGoal};

@@ -1,28 +1,26 @@
 //! The project's own commands.
 
-mod automata;
-mod bench;
 mod chromium;
-mod corpus;
 mod cvc5;
-mod explore;
-mod goals;
-mod logs;
-mod peers;
-mod program;
+mod install;
 mod test;
-mod threshold;
-mod tlc;
-mod zones;
+mod trials;
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Parser;
 
+const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
 #[derive(Parser)]
-#[command(name = "cargo xtask")]
+#[command(
+    name = "cargo xtask",
+    after_help = "Also: corpus, fuzz, compare-tlc, compare-zones, bench, bench-explorer, bench-goals, bench-logs, \
+        bench-scaling, bench-threshold and bench-zones. Each has `--help`."
+)]
 enum Task {
     /// Installs what is missing, and proves the bundled protocols.
     Verify {
@@ -31,92 +29,64 @@ enum Task {
     },
     /// Installs what is missing, and runs every check.
     Test,
-    /// Runs the program on a folder of other tools' files with known verdicts.
-    Corpus(corpus::Corpus),
-    /// Times a cold search and certification of each bundled protocol.
-    Bench(bench::Bench),
-    /// Times the explorer.
-    BenchExplorer(explore::Explore),
-    /// Counts what proves the goals of the bundled certificates.
-    BenchGoals(goals::Goals),
-    /// Times the checking of logs.
-    BenchLogs,
-    /// Times zone search.
-    BenchZones(zones::Zones),
-    /// Times the engine for threshold automata.
-    BenchThreshold(threshold::Automata),
-    /// Compares the explorer with TLC.
-    CompareTlc(tlc::Compare),
-    /// Compares zones with the solvers on seeded random timed automata.
-    CompareZones {
-        #[arg(default_value_t = 0)]
-        first: u64,
-        #[arg(default_value_t = 2000)]
-        end: u64,
-    },
+    /// Compares every translation and engine with the compiled Rust, on generated protocols.
+    Trials(trials::Trials),
+    /// Installs the library and the program from git and from packages, and runs them.
+    TryInstall,
+    #[command(external_subcommand)]
+    Bench(Vec<OsString>),
 }
 
 fn main() -> Result<()> {
-    let mut task = Task::parse();
-    if let Task::Corpus(corpus) = &mut task {
-        corpus.folder = std::path::absolute(&corpus.folder)?;
-    }
-    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
-    quorate_runtime::install_lean()?;
-    match task {
+    match Task::parse() {
         Task::Verify { name } => verify(name.as_deref()),
         Task::Test => test::everything(),
-        Task::Corpus(corpus) => corpus.run(),
-        Task::Bench(bench) => bench.run(),
-        Task::BenchExplorer(bench) => bench.run(),
-        Task::BenchGoals(bench) => bench.run(),
-        Task::BenchLogs => logs::bench(),
-        Task::BenchZones(bench) => bench.run(),
-        Task::BenchThreshold(bench) => bench.run(),
-        Task::CompareTlc(compare) => compare.run(),
-        Task::CompareZones { first, end } => automata::compare(first..end),
+        Task::Trials(trials) => trials.run(),
+        Task::TryInstall => install::try_all(),
+        Task::Bench(words) => {
+            let setup = set_up(&["--test=comparisons"])?;
+            run(setup.load(&mut built("bench")?)?.args(words))
+        }
     }
+}
+
+/// Builds the program and these targets just as the tests do, so that all share the work, and installs Lean.
+fn set_up(targets: &[&str]) -> Result<cvc5::Setup> {
+    let setup = cvc5::set_up()?;
+    run(setup
+        .apply(&mut cargo(&["test", "--workspace", "--no-run", "--test=program"]))
+        .args(targets))?;
+    run(setup.load(&mut built("quorate")?)?.arg("setup"))?;
+    Ok(setup)
+}
+
+fn built(program: &str) -> Result<Command> {
+    Ok(Command::new(std::env::current_exe()?.with_file_name(program)))
 }
 
 fn verify(name: Option<&str>) -> Result<()> {
-    let mut command = cargo(&["test", "--package", "quorate-protocols", "--lib", "--"]);
-    if let Some(name) = name {
-        let chosen = bundled(&[name.to_owned()])?;
-        let tests = chosen.iter().flat_map(|protocol| {
-            let module = protocol.path.trim_start_matches("quorate_protocols::");
-            [
-                format!("{module}::verify::{}", protocol.check.unwrap_or("protocol")),
-                format!("{module}::verify"),
-            ]
-        });
-        command.args(["--exact", "--show-output"]).args(tests);
-    }
-    run(&mut command)
-}
-
-/// The bundled protocols of these names with their checks, or all of them if no name is given.
-fn bundled(names: &[String]) -> Result<Vec<&'static quorate::Protocol>> {
-    use quorate_protocols as _;
-    let module =
-        |protocol: &quorate::Protocol| protocol.path.rsplit("::").next().unwrap_or_default();
-    let mut all = quorate::protocols();
-    if let Some(unknown) =
-        names.iter().find(|name| all.iter().all(|protocol| module(protocol) != *name))
-    {
-        let known: Vec<_> = all
-            .iter()
-            .filter(|protocol| protocol.check.is_none())
-            .map(|protocol| module(protocol))
-            .collect();
-        bail!("there is no protocol `{unknown}`. There are: {}", known.join(", "));
-    }
-    all.retain(|protocol| names.is_empty() || names.iter().any(|name| module(protocol) == name));
-    Ok(all)
+    let packages = ["--package=quorate-protocols", "--package=quorate-cli"];
+    let source = fs_err::read_dir(Path::new(CHECKOUT).join("protocols/snapshots"))?;
+    let is_its = |file: &fs_err::DirEntry, name| {
+        file.file_name().to_string_lossy().contains(&format!("__{name}."))
+    };
+    let files: Vec<_> = source.flatten().collect();
+    ensure!(
+        name.is_none_or(|name| files.iter().any(|file| is_its(file, name))),
+        "protocols/ has no protocol of that name"
+    );
+    run(cargo(&["test", "--no-run", "--lib", "--test=program"]).args(packages))?;
+    run(built("quorate")?.arg("setup"))?;
+    let mut command = cargo(&["test", "--lib"]);
+    run(command.args(packages).args(
+        name.iter()
+            .flat_map(|name| ["--".into(), "--show-output".into(), format!("{name}::verify")]),
+    ))
 }
 
 fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO"));
-    command.args(arguments);
+    command.args(arguments).current_dir(CHECKOUT);
     // Cargo sets these for this program. Build scripts that watch them would otherwise run again.
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| {

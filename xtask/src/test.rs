@@ -6,16 +6,17 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::{cargo, chromium, cvc5, run};
+use crate::{CHECKOUT, cargo, chromium, run, set_up};
 
 pub fn everything() -> Result<()> {
+    std::env::set_current_dir(CHECKOUT)?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     // `cargo fmt` does not follow `include!`.
     run(Command::new("rustfmt")
         .args(["--check", "--edition=2024"])
         .args(files("protocols/src/*.rs")?))?;
     chromium::set_up()?;
-    let cvc5 = cvc5::set_up()?;
+    let cvc5 = set_up(&["--tests"])?;
     run(cvc5
         .apply(&mut cargo(&["clippy", "--workspace", "--all-targets"]))
         .args(["--", "--deny=warnings"]))?;

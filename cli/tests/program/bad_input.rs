@@ -1,6 +1,6 @@
 //! Errors name the place, and files as people save them are read.
 
-use crate::{check, corner, vmt};
+use crate::{Outcome, check, corner, vmt};
 
 #[test]
 fn what_is_misplaced_or_unsupported_is_refused_by_name() {
@@ -42,13 +42,34 @@ fn what_is_misplaced_or_unsupported_is_refused_by_name() {
 
 #[test]
 fn line_ends_marks_and_accents_change_nothing() {
-    let clean = std::fs::read_to_string(corner("zero_delay.vmt")).unwrap();
-    for file in [
-        clean.replace('\n', "\r\n").into_bytes(),
-        clean.trim_end().replace(' ', "\t").into_bytes(),
-        format!("\u{feff}; café\n{clean}").into_bytes(),
-        [b"; caf\xe9\n", clean.as_bytes()].concat(),
+    let samples = corner("../../../bench/samples");
+    for (file, comment) in [
+        (corner("zero_delay.vmt"), ";"),
+        (samples.join("counter.smv"), "--"),
+        (corner("urgent.tck"), "#"),
+        (samples.join("echo.ta"), "//"),
     ] {
-        check("a.vmt", file).expect(1, &["violated in 2 steps"]);
+        let (name, clean) =
+            (file.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(&file).unwrap());
+        let verdicts = |text: &[u8]| {
+            let Outcome { code, text } = check(name, text);
+            assert!(code < 2, "{text}");
+            text.lines()
+                .find(|line| line.contains(" proved ") || line.contains(" violated "))
+                .unwrap()
+                .split("; see")
+                .next()
+                .unwrap()
+                .to_owned()
+        };
+        let expected = verdicts(clean.as_bytes());
+        for saved in [
+            clean.replace('\n', "\r\n").into_bytes(),
+            clean.trim_end().replace(' ', "\t").into_bytes(),
+            format!("\u{feff}{comment} café\n{clean}").into_bytes(),
+            [comment.as_bytes(), b" caf\xe9\n", clean.as_bytes()].concat(),
+        ] {
+            assert_eq!(verdicts(&saved), expected, "{name}");
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod automata;
 mod bad_input;
+mod faults;
 mod networks;
 mod pono;
 mod scenarios;
@@ -15,6 +16,11 @@ struct Outcome {
 }
 
 impl Outcome {
+    fn of(output: std::process::Output) -> Self {
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        Self { code: output.status.code().expect(&text), text }
+    }
+
     #[track_caller]
     fn expect(&self, code: i32, phrases: &[&str]) -> &Self {
         assert_eq!(self.code, code, "{}", self.text);
@@ -35,9 +41,7 @@ fn run(words: &str, file: &Path) -> Outcome {
     let path = std::env::join_paths([stand_ins].into_iter().chain(std::env::split_paths(&usual)));
     let mut command = Command::new(env!("CARGO_BIN_EXE_quorate"));
     command.env("PATH", path.unwrap()).env_remove("QUORATE_CERTIFY");
-    let output = command.args(words.split_whitespace()).arg(file).output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    Outcome { code: output.status.code().expect(&text), text }
+    Outcome::of(command.args(words.split_whitespace()).arg(file).output().unwrap())
 }
 
 /// Runs it on a file of this name and content.

@@ -84,7 +84,7 @@ impl Liveness {
             Value::Bool(true)
         });
         let routine = Routine {
-            name: format!("{name}_does_not_panic").leak(),
+            name: format!("{name} returns").leak(),
             doc: "",
             borrowed: self.routine.borrowed[..params.len()].to_vec(),
             params,
@@ -92,6 +92,7 @@ impl Liveness {
             native: Some(native),
             ..self.routine
         };
-        Some(Property { helper: true, ..Property::new(routine, self.kind) })
+        let options = Options { expect: Vec::new(), ..self.options.clone() };
+        Some(Property { stands_for: Some(name), options, ..Property::new(routine, self.kind) })
     }
 }

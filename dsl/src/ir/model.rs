@@ -132,6 +132,8 @@ pub struct Property {
     pub is_of_inputs: bool,
     /// For a property of whole runs. The routine then only gives the name and the place.
     pub temporal: Option<Temporal>,
+    /// The liveness property whose panics it is there to show. It has no verdict of its own.
+    pub stands_for: Option<&'static str>,
     pub options: Options,
 }
 
@@ -291,6 +293,7 @@ impl Property {
             is_sought: false,
             is_of_inputs: false,
             temporal: None,
+            stands_for: None,
             options,
         }
     }

@@ -9,6 +9,13 @@ use crate::ir::{IntTy, Ty, Value};
 pub(crate) const NOBODY_TO_SHIFT: &str = "there is a process to `shift`";
 
 /// How many processes or messages there are of each kind, read and written as `counts[kind]`.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let mut awake = Counts::from([(false, 3)]);
+/// awake.shift(false, true);
+/// assert_eq!((awake[true], awake.total()), (1, 3));
+/// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Counts<T>(BTreeMap<T, Nat>);
 

@@ -6,12 +6,30 @@ use super::{Iter, Size, sizes};
 use crate::ir::{self, IntTy, Ty, Value};
 
 /// An integer that has no bounds in proofs.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let balance: Int = -7;
+/// assert_eq!(balance / 2, -3);
+/// ```
 pub type Int = i128;
 
 /// A natural number that has no upper bound in proofs. Going below zero is a panic.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let term: Nat = 0;
+/// assert_eq!(term.checked_sub(1), None);
+/// ```
 pub type Nat = u128;
 
 /// A type that a protocol can hold. `#[sort]`, `#[data]` and `#[state]` implement it.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// fn takes(_: impl quorate::Data) {}
+/// takes((Some(1u8), Set::from([true])));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a protocol",
     note = "use `bool`, an integer, `Clock`, `Time`, a `#[sort]`, a `#[data]` type, a tuple, `Option`, `Set`, `Map`, `Seq`, `Counts`, `Quorum` or `Ring`"
@@ -26,6 +44,13 @@ pub trait Data: Clone + Ord + Debug + 'static {
 }
 
 /// Data that can be a member of a set, because it holds no collection.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// fn singleton<T: quorate::Element>(member: T) -> Set<T> {
+///     Set::from([member])
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be in a set of a protocol",
     note = "members are plain data without collections, clocks or times: for a set per member, use a set of pairs"
@@ -33,6 +58,11 @@ pub trait Data: Clone + Ord + Debug + 'static {
 pub trait Element: Data {}
 
 /// Data that can be quantified over or key a map, because it holds no integer or collection.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// assert!(Option::<bool>::all().any(|choice| choice.is_none()));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a protocol cannot range over every `{Self}`",
     note = "for integers write a range, as in `(0..n).all(…)`; otherwise iterate over a set"
@@ -45,6 +75,12 @@ pub trait Finite: Element {
 }
 
 /// Data whose order a protocol may observe.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// fn takes(_: impl quorate::Ordered) {}
+/// takes((1u8, Some(true)));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no order in a protocol",
     note = "declare a sort with `#[sort(ordered)]`; sets, maps and quorums have no order"
@@ -59,6 +95,14 @@ pub trait Ordered {}
 pub trait FixedWidth {}
 
 /// A type declared with `#[sort]`.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[sort]
+/// struct Node;
+///
+/// assert_eq!(with_sizes([Node::sized(2)], || Node::nth(1).index()), 1);
+/// ```
 pub trait Sort: Finite + Copy {
     #[doc(hidden)]
     const SORT: ir::Sort;
@@ -76,6 +120,13 @@ pub trait Sort: Finite + Copy {
 }
 
 /// The `#[state]` of a protocol that is not round-based.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// fn name<S: quorate::Modelled>() -> String {
+///     S::protocol().name()
+/// }
+/// ```
 pub trait Modelled: Data {
     /// An enum with a variant for each action, named after the state: `LockAction` for `Lock`.
     type Action: Clone + Debug;

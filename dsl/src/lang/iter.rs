@@ -4,6 +4,11 @@ use std::vec;
 ///
 /// Its own methods visit every value, so that neither a result nor a panic depends on the order.
 /// Outside a protocol it is also an ordinary [`Iterator`].
+///
+/// ```
+/// # use quorate::prelude::*;
+/// assert!(Set::from([1u8, 2]).iter().map(|n| 2 * n).any(|n| n == 4));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Iter<T>(vec::IntoIter<T>);
 

@@ -1,6 +1,14 @@
 use super::Finite;
 
 /// A closure from one to eight typed arguments to `bool`.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// fn never<A>(test: impl quorate::Predicate<A>) -> bool {
+///     !exists(test)
+/// }
+/// assert!(never(|b: bool| b && !b));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a quantifier takes a closure from finite types to `bool`",
     note = "for integers write a range, as in `(0..n).all(…)`"
@@ -32,16 +40,32 @@ macro_rules! predicates {
 predicates!(A a B b C c D d E e F f G g H h);
 
 /// Whether the closure holds for all values of its arguments.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// assert!(forall(|a: bool, b: bool| implies!(a && b, a)));
+/// ```
 pub fn forall<Arguments>(predicate: impl Predicate<Arguments>) -> bool {
     predicate.is_always(true)
 }
 
 /// Whether the closure holds for some values of its arguments.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// assert!(exists(|choice: Option<bool>| choice == Some(false)));
+/// ```
 pub fn exists<Arguments>(predicate: impl Predicate<Arguments>) -> bool {
     !predicate.is_always(false)
 }
 
 /// `implies!(a, b)` is `!a || b`: it evaluates `b` only if `a` holds.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let leader: Option<u8> = None;
+/// assert!(implies!(leader.is_some(), leader.unwrap() > 0));
+/// ```
 #[macro_export]
 macro_rules! implies {
     ($premise:expr, $conclusion:expr $(,)?) => {

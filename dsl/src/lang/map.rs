@@ -9,6 +9,13 @@ use crate::ir::{Ty, Value};
 const OUTSIDE: &str = "the key is outside the sizes that this map was built with";
 
 /// A total function: every key has an entry, read and written as `map[key]`.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let mut votes = Map::from_fn(|_: bool| 0u8);
+/// votes[true] += 1;
+/// assert_eq!(votes[true], 1);
+/// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Map<K, V>(BTreeMap<K, V>);
 

@@ -10,6 +10,16 @@ use crate::ir::{Instance, Ty, Value};
 ///
 /// A proof covers every such family. In ordinary Rust the family is the smallest majorities,
 /// unless [`Quorum::family`] gives another.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[sort]
+/// struct Node;
+///
+/// with_sizes([Node::sized(3)], || {
+///     assert!(forall(|p: Quorum<Node>, q: Quorum<Node>| p.iter().any(|n| q.contains(&n))));
+/// });
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Quorum<T> {
     members: u64,

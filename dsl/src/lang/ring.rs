@@ -4,6 +4,17 @@ use super::{Data, Sort, sizes};
 use crate::ir::{Ty, Value};
 
 /// A cyclic order on all the elements of `T`. A proof covers every such order.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[sort]
+/// struct Node;
+///
+/// with_sizes([Node::sized(3)], || {
+///     let [a, b, c] = [0, 1, 2].map(Node::nth);
+///     assert!(Ring::from([a, c, b]).is_next(a, c));
+/// });
+/// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ring<T> {
     order: Value,

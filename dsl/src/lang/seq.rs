@@ -7,6 +7,13 @@ use crate::ir::{Ty, Value};
 pub(crate) const PAST_THE_END: &str = "the index is past the end of the sequence";
 
 /// A sequence of any length, such as a log, indexed by `Nat` from zero.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let mut log = Seq::from([true]);
+/// log.push(false);
+/// assert_eq!(log.last(), Some(false));
+/// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Seq<T>(Vec<T>);
 

@@ -6,6 +6,13 @@ use super::{Data, Element, Finite, Iter, Quorum, Sort};
 use crate::ir::{Ty, Value};
 
 /// A set. A protocol cannot observe the order of its members.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let mut seen = Set::from([1, 2]);
+/// seen.insert(3u8);
+/// assert!(seen.iter().all(|n| n > 0));
+/// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Set<T>(BTreeSet<T>);
 

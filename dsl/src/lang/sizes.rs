@@ -9,6 +9,16 @@ thread_local!(static CURRENT: RefCell<Rc<Instance>> = RefCell::default());
 
 /// One entry of [`with_sizes`], from [`Sort::sized`](super::Sort::sized) or
 /// [`Quorum::family`](super::Quorum::family).
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[sort]
+/// struct Node;
+///
+/// with_sizes([Node::sized(3)], || {
+///     assert_eq!(Node::all().filter(|n| n.index() > 0).collect::<Set<_>>().len(), 2);
+/// });
+/// ```
 #[derive(Clone, Debug)]
 pub struct Size(Instance);
 
@@ -32,6 +42,16 @@ impl Size {
 /// # Panics
 ///
 /// If a sort is empty, or two quorums do not meet.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// #[sort]
+/// struct Node;
+///
+/// with_sizes([Node::sized(3)], || {
+///     assert!(exists(|a: Node, b: Node| a != b));
+/// });
+/// ```
 pub fn with_sizes<R>(sizes: impl IntoIterator<Item = Size>, code: impl FnOnce() -> R) -> R {
     let mut instance = Instance::default();
     for Size(part) in sizes {

@@ -4,6 +4,30 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe, Location};
 
 /// Why a step does not exist: the `require!` that refused it.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # #[protocol]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #[action]
+/// pub fn light(&mut self) {
+///     require!(!self.is_on);
+///     self.is_on = true;
+/// }
+/// #     }
+/// # }
+/// fn main() {
+///     let mut lamp = lamp::Lamp::new();
+///     lamp.light();
+///     assert_eq!(lamp.try_light().unwrap_err().condition, "!self.is_on");
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`require!({condition})` at {location} refuses this step{}", reason.map(|why| format!(": {why}")).unwrap_or_default())]
 pub struct Disabled {
@@ -50,6 +74,26 @@ pub fn transact<S: Clone, R>(state: &mut S, step: impl FnOnce(&mut S) -> R) -> R
 ///
 /// The forms are `require!(condition)`, `require!(condition, "why")` and
 /// `require!(let pattern = value)`. `#[protocol]` gives it its meaning.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # #[protocol]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false } }
+/// #[action]
+/// pub fn light(&mut self) {
+///     require!(!self.is_on);
+///     self.is_on = true;
+/// }
+/// #     }
+/// # }
+/// # fn main() {}
+/// ```
 #[macro_export]
 macro_rules! require {
     ($($condition:tt)*) => {

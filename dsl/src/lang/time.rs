@@ -12,10 +12,22 @@ use crate::reflect::Comparable;
 use crate::{elaborate, syntax};
 
 /// An amount of time: an exact fraction when a model runs, and any real number in a proof.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// assert_eq!(Time::ratio(1, 2) + Time::ratio(3, 2), Time::units(2));
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(Rational);
 
 /// The time since it was last reset. It compares with integers, times and other clocks.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// let mut timer = Clock::at(Time::units(3));
+/// timer.reset();
+/// assert!(timer < 1);
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Clock(Time);
 
@@ -195,6 +207,27 @@ impl<T: Data> Gain for T {
 }
 
 /// Lets time pass in the state of a protocol, under textbook dense time.
+///
+/// ```
+/// # use quorate::prelude::*;
+/// # #[protocol]
+/// # mod lamp {
+/// #     use super::*;
+/// #     #[state]
+/// #     pub struct Lamp { is_on: bool, timer: Clock }
+/// #     impl Lamp {
+/// #         #[init]
+/// #         pub fn new() -> Self { Self { is_on: false, timer: Clock::ZERO } }
+/// #[invariant]
+/// pub fn is_fresh(&self) -> bool { self.timer < 2 }
+/// #     }
+/// # }
+/// fn main() {
+///     let mut lamp = lamp::Lamp::new();
+///     lamp.pass_time(Time::units(2));
+///     assert!(!lamp.is_fresh());
+/// }
+/// ```
 pub trait Timed: Data {
     #[doc(hidden)]
     fn syntax() -> syntax::Module;

@@ -368,12 +368,3 @@ impl Reader<'_> {
         ))
     }
 }
-
-#[test]
-fn a_small_time_has_an_exponent_in_json() {
-    for (json, above, below) in
-        [(0.000001, 1, 1_000_000), (2.5e-7, 1, 4_000_000), (1.5, 3, 2), (1e16, 10i64.pow(16), 1)]
-    {
-        assert_eq!(real(&json.into()), Some(Rational::new(above, below)));
-    }
-}

@@ -10,6 +10,16 @@ use crate::lean::replay::{self, Ruling};
 use crate::lean::{Judgement, Kernel, Ladder, Plan, Project, Proof, REVISION, Task, fingerprint};
 
 /// One of the implications that make up a certificate.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// let report = Check::new(&lock_server::PROTOCOL).run()?;
+/// for goal in &report.goals {
+///     println!("{}: {:?}", goal.name, goal.closer);
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ProofGoal {
@@ -25,6 +35,14 @@ pub struct ProofGoal {
 }
 
 /// What proves a [`ProofGoal`].
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// let report = Check::new(&lock_server::PROTOCOL).run()?;
+/// assert!(report.goals.iter().all(|goal| goal.closer == Closer::Solver));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Closer {
     /// A proof that was built from the solver's.

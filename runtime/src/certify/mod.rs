@@ -20,6 +20,14 @@ use crate::{Error, budget, threads};
 const GOAL_SECONDS: u32 = 60;
 
 /// How far Lean vouches for a verdict.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// let report = Check::new(&lock_server::PROTOCOL).run()?;
+/// let is_checked = report.finding("mutex").certificate == Certificate::Checked;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Certificate {
     /// Lean's kernel has checked the theorem.
@@ -84,11 +92,12 @@ impl<'a> Certifier<'a> {
             Ok("") | Err(_) => options.certify.unwrap_or_default(),
             Ok(other) => return Err(Error::BadCertifyMode(other.into())),
         };
-        let missing = || {
-            (
+        let missing = || match std::env::var_os("QUORATE_LEAN") {
+            Some(named) => (Certificate::Unchecked, Error::WrongLean(named.into()).to_string()),
+            None => (
                 Certificate::Unchecked,
                 format!("Lean {VERSION} was not found, and `quorate setup` installs it"),
-            )
+            ),
         };
         let kernel = match (&options.no_certificate, mode) {
             (Some(why), _) => Err((Certificate::None, why.clone())),
@@ -237,10 +246,15 @@ impl<'a> Certifier<'a> {
         };
         self.observer.set_activity("writing the certificate".into());
         match threads::timed(write) {
-            (Ok(plan), time) => Ok(Certification {
-                time,
-                ..self.finish(kernel, Plan { module: self.module.clone(), ..plan })?
-            }),
+            (Ok(plan), time) => {
+                match self.finish(kernel, Plan { module: self.module.clone(), ..plan }) {
+                    // A cache that is full or cannot be written costs the certificate, and not the verdict.
+                    Err(Error::Io(error)) => {
+                        Ok(self.without(Certificate::Unchecked, &error.to_string()))
+                    }
+                    finished => Ok(Certification { time, ..finished? }),
+                }
+            }
             (Err(reason), _) => Ok(self.without(Certificate::None, reason)),
         }
     }

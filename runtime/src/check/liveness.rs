@@ -125,9 +125,11 @@ fn decide(
     own @ (liveness, _): (&Liveness, &Promise),
     known: Option<Cycle>,
 ) -> Result<(Fate, bool), Error> {
-    if system.is_continuous() {
+    if system.is_continuous() || system.model.types().iter().any(|ty| ty.sequenced().is_some()) {
         return Ok((
-            Fate::Unknown("liveness is not checked of a model with clocks or times".into()),
+            Fate::Unknown(
+                "liveness is not checked of a model with clocks, times or a `Seq`".into(),
+            ),
             false,
         ));
     }

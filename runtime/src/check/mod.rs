@@ -29,6 +29,14 @@ use crate::{Error, Report, pins};
 /// A protocol and the options to check it with. They start as those of its attributes.
 ///
 /// It reads the stored result and the proofs of the protocol, but writes no file in its package.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// let check = Check::new(&lock_server::PROTOCOL).sizes::<lock_server::Client>(3);
+/// assert!(check.run()?.passed());
+/// # Ok::<(), Error>(())
+/// ```
 #[must_use]
 pub struct Check {
     source: Source,
@@ -93,6 +101,15 @@ impl Source {
 /// Checks every protocol, check, spec and lemma that [`protocols`](quorate_dsl::registry::protocols) lists.
 ///
 /// It is an error if there is none, as when the linker has dropped a crate that no code names.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// fn all_pass() -> Result<bool, Error> {
+///     Ok(check_all()?.iter().all(Report::passed))
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 pub fn check_all() -> Result<Vec<Report>, Error> {
     let all = quorate_dsl::registry::protocols();
     all.first().ok_or(Error::NoProtocols)?;

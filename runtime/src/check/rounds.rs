@@ -195,19 +195,35 @@ impl Check {
             solver::isolated(|| {
                 let budget = Budget::new(&self.options, observer);
                 let search = Search::new(protocol, &self.options, &budget)?;
-                Ok::<_, Error>((search.impossible(course), search.fate(course)?))
+                let fate = search.fate(course)?;
+                let may_stop = matches!(fate, Fate::Holds(..))
+                    && !matches!(
+                        budget.grant(budget.fuel / 10, || search.deadlock()),
+                        Ok(Blockage::Never(_))
+                    );
+                Ok::<_, Error>((
+                    budget.grant(budget.fuel / 10, || search.flaws(course)),
+                    fate,
+                    may_stop,
+                ))
             })
         });
-        let ((impossible, fate), waived) = (found?, certifier.waived(&liveness.options));
-        report.problems.extend(impossible.map(|number| {
-            let good = &liveness.after[number].routine;
-            format!(
-                "{}: no round can be as `{}` demands, so `{name}` says nothing",
-                good.span, good.name
-            )
-        }));
-        let good =
-            liveness.after.iter().map(|good| format!("`{}`", good.routine.name)).join(" and ");
+        let ((flaws, fate, may_stop), waived) = (found?, certifier.waived(&liveness.options));
+        report.problems.extend(flaws);
+        report.caveats.extend(
+            may_stop.then(|| format!("`{name}` says nothing of runs that stop at a `require!`")),
+        );
+        let good = liveness.after.iter().enumerate().map(|(at, good)| {
+            let link = if good.is_adjacent {
+                " then at once "
+            } else if at > 0 {
+                " and later "
+            } else {
+                ""
+            };
+            format!("{link}`{}`", good.routine.name)
+        });
+        let good = good.collect::<String>();
         let scope = ["all n".into()].into_iter().chain(assumptions(protocol));
         let scope = scope.chain((!good.is_empty()).then(|| format!("after {good}")));
         let account = match fate {

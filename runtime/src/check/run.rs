@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Liveness, Model, Property, Subject};
+use quorate_dsl::ir::{Liveness, Model, Subject};
 use quorate_dsl::options::{Options, Verdict};
 use quorate_dsl::registry::Protocol;
 
@@ -57,11 +57,7 @@ impl Check {
         if !chosen.is_empty() && model.claims().all(|(.., is_helper)| is_helper) {
             return Err(Error::NoProperty);
         }
-        let totality = |own: &Liveness| {
-            let options = Options { sizes: own.options.sizes.clone(), ..Options::default() };
-            Some(Property { options, ..own.totality()? })
-        };
-        model.properties.extend(model.liveness.iter().filter_map(totality));
+        model.properties.extend(model.liveness.iter().filter_map(Liveness::totality));
         let (proofs, module) = self.source.proofs();
         let project = Project {
             folder: self.proofs.clone().unwrap_or(proofs),

@@ -1,7 +1,7 @@
 //! Whether the options fit the model.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Instance, Model, NO_PANIC, Subject, Ty};
+use quorate_dsl::ir::{Instance, Liveness, Model, NO_PANIC, Subject, Ty};
 use quorate_dsl::options::{Engine, Interpolator, Options, Solver};
 
 use super::Check;
@@ -35,6 +35,15 @@ impl Check {
                 "a round-based protocol has one engine for all its properties: use a `#[check]`"
                     .into(),
             ));
+        }
+        let is_unfit = |own: &&Liveness| {
+            !matches!(own.options.engine, None | Some(Engine::Auto | Engine::Explore))
+        };
+        if let Some(own) = model.liveness.iter().find(is_unfit) {
+            return Err(Error::BadOptions(format!(
+                "{}: liveness takes the default engine or `explore`",
+                own.routine.span
+            )));
         }
         let expected =
             options.iter().flat_map(|options| &options.expect).flat_map(|(_, name)| name);

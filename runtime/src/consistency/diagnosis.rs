@@ -16,6 +16,15 @@ use crate::trace::Call;
 const MAX_CALLS: usize = 4;
 
 /// What is wrong with a state from which no step keeps the properties.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// fn stops_time(finding: &Finding) -> bool {
+///     finding.inconsistency == Some(Inconsistency::Timelock)
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inconsistency {
     /// There are steps, and each breaks a property.

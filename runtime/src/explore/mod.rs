@@ -32,8 +32,10 @@ use self::cycles::Cycles;
 use self::levels::Levels;
 use self::machine::Machine;
 use self::packing::{Packing, Stray};
-use self::universe::Universe;
+pub use self::universe::Universe;
 use self::world::World;
+#[cfg(feature = "trials")]
+pub use self::world::families;
 pub use self::zones::Zone;
 use crate::budget::Budget;
 use crate::lower::{Goal, NO_PANIC, Step, System};

@@ -91,7 +91,7 @@ fn ranges_over_quorums(model: &Model, sort: Sort) -> bool {
 }
 
 /// The families in which every two meet. A greatest one has each set or its complement.
-fn families(size: u32, only_greatest: bool) -> Vec<Vec<u64>> {
+pub fn families(size: u32, only_greatest: bool) -> Vec<Vec<u64>> {
     let everyone = (1 << size) - 1;
     let mut families = vec![Vec::new()];
     for set in
@@ -208,17 +208,4 @@ pub fn worlds(
         Some(World { instance: instance.clone(), constants, starts, symmetries })
     };
     Ok((groups.into_iter().filter_map(world).collect(), panic))
-}
-
-#[cfg(test)]
-mod tests {
-    /// OEIS A001206, and A051185 less the empty family.
-    #[test]
-    fn every_family_is_listed() {
-        assert_eq!(
-            [1, 2, 3, 4, 5, 6].map(|size| super::families(size, true).len()),
-            [1, 2, 4, 12, 81, 2646]
-        );
-        assert_eq!([1, 2, 3, 4].map(|size| super::families(size, false).len()), [1, 5, 39, 1375]);
-    }
 }

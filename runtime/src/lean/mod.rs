@@ -22,9 +22,13 @@ mod statement;
 mod tables;
 mod toolchain;
 mod violation;
+#[cfg(feature = "trials")]
+mod walk;
 
 pub use counting::{AutomatonStatement, RoundsStatement, TACTICS};
 pub use kernel::{Judgement, Kernel, cache_folder};
+#[cfg(feature = "trials")]
+pub use ladder::Job;
 pub use ladder::Ladder;
 pub use plan::{Plan, Proof, Task, plain};
 pub use project::{Project, fingerprint};

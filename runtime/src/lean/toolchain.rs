@@ -3,14 +3,18 @@
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use etcetera::BaseStrategy;
 
-use crate::Error;
 use crate::files::write_atomically;
+use crate::{Error, process};
 
 /// The version of Lean that certificates are written for.
 pub const VERSION: &str = "4.33.0";
+
+/// A program that takes longer to say its version counts as missing.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Toolchain {
     pub program: PathBuf,
@@ -57,12 +61,8 @@ impl Toolchain {
             .filter(|_| !is_proxy)
             .map(|cache| cache.join("versions").join(&stamp.to_hex()[..32]));
         let ask = || {
-            let output = Command::new(&program)
-                .arg("--version")
-                .output()
-                .ok()
-                .filter(|output| output.status.success())?;
-            let identity = String::from_utf8_lossy(&output.stdout).into_owned();
+            let output = process::run(Command::new(&program).arg("--version"), PATIENCE).ok()??;
+            let identity = Some(output).filter(|output| output.is_success)?.standard;
             // A cache that cannot be written is reported when a certificate needs it.
             record.iter().for_each(|record| _ = write_atomically(record, &identity));
             Some(identity)

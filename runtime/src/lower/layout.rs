@@ -39,6 +39,10 @@ impl Layout {
         Self { ty: self.ty.clone(), leaves: self.leaves.iter().map(renamed).collect(), value }
     }
 
+    pub fn equals(&self, other: &Self) -> Term {
+        self.value.equals(&other.value)
+    }
+
     /// That this holds of each integer in the value.
     pub fn of_integers(&self, signature: &Signature, fact: &dyn Fn(&Term) -> Term) -> Vec<Term> {
         signature.of_leaves(&self.ty, &self.value, &|ty, leaf| match (ty, leaf) {

@@ -59,7 +59,7 @@ impl Step {
 impl System {
     /// That the state and the next one are one Rust value, whatever the payloads of other variants.
     pub fn sameness(&self) -> Term {
-        self.state.value.equals(&self.next.value)
+        self.state.equals(&self.next)
     }
 
     pub fn fair_actions(&self) -> impl Iterator<Item = (usize, Fairness)> {

@@ -139,7 +139,9 @@ pub fn explored(exploration: &Exploration, verb: &str, goal: &str) -> String {
         Some(Limit::TooLarge(_)) => {
             "\nhelp: use smaller `sizes`, set a `bound` on counters, or pin arguments of `init`"
         }
-        Some(Limit::Integers(_)) => "\nhelp: set a `bound`, or use the default engine",
+        Some(Limit::Integers(_)) => {
+            "\nhelp: set a `bound`, or for an invariant use the default engine"
+        }
     }
 }
 

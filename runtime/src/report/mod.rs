@@ -58,6 +58,14 @@ impl Origin {
 }
 
 /// The result of a [`Check`](crate::Check). It displays as the text that a test prints.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// let report = Check::new(&lock_server::PROTOCOL).run()?;
+/// assert!(report.passed(), "{report}");
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Report {
     pub(crate) origin: Origin,
@@ -97,6 +105,14 @@ pub struct Report {
 }
 
 /// The verdict on one property.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// let report = Check::new(&lock_server::PROTOCOL).run()?;
+/// assert_eq!(report.finding("mutex").verdict, Verdict::Proved);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Finding {
@@ -383,6 +399,9 @@ impl Report {
             )
         });
         self.findings.dedup_by_key(|finding| finding.property);
+        self.findings.retain(|finding| {
+            model.property(finding.property).is_none_or(|own| own.stands_for.is_none())
+        });
     }
 
     pub(crate) fn announce(&self, observer: &Observer) {

@@ -1,7 +1,9 @@
 //! A violation as a Rust test.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Action, Local, Model, PASS_TIME, PropertyKind, Routine, Ty, Value, Waiting};
+use quorate_dsl::ir::{
+    Action, Liveness, Local, Model, PASS_TIME, PropertyKind, Routine, Ty, Value, Waiting,
+};
 
 use super::values::{Style, show};
 use crate::audit::Breach;
@@ -67,7 +69,24 @@ pub fn test(model: &Model, Breach { goal, trace, property, .. }: &Breach) -> Str
                 .flatten(),
         );
     }
+    let liveness = model
+        .liveness
+        .iter()
+        .find(|own| property.is_some_and(|property| property.stands_for == Some(own.routine.name)));
     match property.map(|property| identifier(property.routine.name)) {
+        _ if let Some(Liveness { routine, .. }) = liveness => {
+            let arguments = routine
+                .borrowed
+                .iter()
+                .zip(0..)
+                .map(|(&is, at)| format!("{}a{at}.clone()", "&".repeat(is.into())));
+            let call =
+                format!("let _ = state.{}({});", identifier(routine.name), arguments.format(", "));
+            let params = routine.params.iter().enumerate();
+            lines.push(params.fold(call, |inner, (at, param)| {
+                format!("for a{at} in <{}>::all() {{ {inner} }}", param.ty)
+            }));
+        }
         Some(name) if is_step => {
             lines.insert(last_step, "let before = state.clone();".into());
             lines.push(format!("assert!(before.{name}(&state));"));

@@ -18,8 +18,9 @@ pub struct Course<'a> {
     /// Of the counts.
     pub premise: Term,
     pub goal: Term,
-    /// For each good round: its test of the stage's mail.
+    /// For each good round: its test of the stage's mail, and that this does not panic.
     pub tests: Vec<Term>,
+    pub safe: Vec<Term>,
 }
 
 /// A way from one place to another, or from the start.
@@ -37,15 +38,11 @@ impl<'a> Course<'a> {
         let tests = liveness.after.iter().map(|good| {
             let heard = protocol.stages[good.round + 1].heard();
             let run = protocol.test(&good.routine, &[], Input::Numbers(&heard))?;
-            Ok(run.safe.and(&run.truth()))
+            // A panic must not narrow what is assumed.
+            Ok((run.safe.implies(&run.truth()), run.safe))
         });
-        Ok(Self {
-            protocol,
-            liveness,
-            premise,
-            goal,
-            tests: tests.try_collect::<_, _, ModelError>()?,
-        })
+        let (tests, safe) = tests.collect::<Result<_, ModelError>>()?;
+        Ok(Self { protocol, liveness, premise, goal, tests, safe })
     }
 
     pub fn places(&self) -> usize {

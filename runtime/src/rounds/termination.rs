@@ -1,7 +1,7 @@
 //! Whether every run with the good rounds meets a goal: an invariant for each place, or a loop.
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Routine, Value};
+use quorate_dsl::ir::{GoodRound, Routine, Value};
 
 use super::inference::Candidates;
 use super::protocol::terms;
@@ -86,13 +86,30 @@ impl Search<'_> {
         Ok(self.infers.then(|| prove(Language::Pairs)).flatten().unwrap_or(doubt))
     }
 
-    /// Whether some good round can never be had.
-    pub fn impossible(&self, course: &Course) -> Option<usize> {
-        course.liveness.after.iter().enumerate().position(|(number, good)| {
-            let round = self.protocol.round(good.round + 1, &Default::default());
+    /// What is wrong with the good rounds.
+    pub fn flaws(&self, course: &Course) -> Vec<String> {
+        let flaw = |(number, good): (usize, &GoodRound)| {
+            let (round, Routine { name, span, .. }) =
+                (self.protocol.round(good.round + 1, &Default::default()), &good.routine);
             let mut query = Query::new(&self.protocol.signature, &round.whole(), self.budget);
-            query.allows(&[course.is_good(number, &round)]) == Ok(false)
-        })
+            let panics = round
+                .flow
+                .fired
+                .iter()
+                .zip(&round.mails)
+                .map(|(fired, mail)| fired.and(&!course.safe[number].rename(mail)));
+            if query.allows(&[Term::any(panics)]) != Ok(false) {
+                return Some(format!("{span}: `{name}` may panic on what a process can hear"));
+            }
+            let is_impossible = query.allows(&[course.is_good(number, &round)]) == Ok(false);
+            is_impossible.then(|| {
+                format!(
+                    "{span}: no round can be as `{name}` demands, so `{}` says nothing",
+                    course.liveness.routine.name
+                )
+            })
+        };
+        course.liveness.after.iter().enumerate().filter_map(flaw).collect()
     }
 
     /// Holds the formulas to the compiled Rust, on the samples.

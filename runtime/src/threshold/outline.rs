@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Automaton, guards};
-use crate::logic::{Flow, Op, Symbol, Term, Type};
+use crate::logic::{Flow, Linear, Op, Symbol, Term, Type};
 
 /// A kind of run is a list of these. The first is its start.
 #[derive(Clone)]
@@ -267,6 +267,22 @@ impl<'a> Outline<'a> {
         self.connect([point, to], Passage::Any);
     }
 
+    /// Whether the fact says of a sum of natural counters, this one among them, that it is zero.
+    fn empties(&self, fact: &Term, count: &Term) -> bool {
+        let is_natural =
+            |own: &Term| self.automaton.counters.get(own).is_some_and(|own| own.is_natural);
+        let is_comparison =
+            matches!(fact.op, Op::Eq | Op::Le | Op::Lt) && fact.args[0].ty == Type::Int;
+        let gap = is_comparison.then(|| Linear::gap(fact)).flatten();
+        let flipped =
+            gap.clone().filter(|_| fact.op == Op::Eq).and_then(|gap| gap.scaled((-1).into()));
+        gap.into_iter().chain(flipped).any(|gap| {
+            gap.constant + i64::from(fact.op == Op::Lt) >= 0.into()
+                && gap.summands.contains_key(count)
+                && gap.summands.iter().all(|(own, factor)| is_natural(own) && *factor > 0.into())
+        })
+    }
+
     fn place(&mut self, number: usize, Moment { now, henceforth }: &Moment, position: Term) {
         let last = self.stretches.len();
         let earlier = self.positions.last().unwrap_or(&position);
@@ -274,8 +290,9 @@ impl<'a> Outline<'a> {
             earlier.at_most(&position).and(&position.at_most(&Term::int(last as i128))),
             Why::Other,
         ));
-        let stays_empty =
-            |count: &Term| henceforth.operands(&Op::And).contains(&count.equals(&Term::int(0)));
+        let stays_empty = |count: &Term| {
+            henceforth.operands(&Op::And).iter().any(|fact| self.empties(fact, count))
+        };
         let closed = self
             .automaton
             .variables()

@@ -25,6 +25,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(600);
 const COMMENT: [&str; 2] = ["\\*", ""];
 
 /// What TLC has said of the exported text.
+///
+/// ```
+/// # use quorate::*;
+/// # use quorate_protocols::lock_server;
+/// fn agrees(report: &Report) -> bool {
+///     report.tlc == report.states.map(Tlc::Passed)
+/// }
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Tlc {
     /// It found no error in this many distinct states.

@@ -186,8 +186,3 @@ pub fn compare(seeds: std::ops::Range<u64>) -> Result<()> {
     );
     Ok(())
 }
-
-#[test]
-fn zones_and_solvers_agree() {
-    compare(0..60).unwrap();
-}

@@ -25,7 +25,7 @@ pub struct Zones {
 
 impl Zones {
     pub fn run(&self) -> Result<()> {
-        let (program, mut ratios) = (Program::for_timing(self.program.as_deref())?, Vec::new());
+        let (program, mut ratios) = (Program::new(self.program.as_deref())?, Vec::new());
         println!(
             "| File | CPU s | MiB | TChecker | CPU s | MiB | Ratio |\n|---|--:|--:|---|--:|--:|--:|"
         );

@@ -44,8 +44,7 @@ fn with_one_property(text: &str, name: &str) -> Result<String> {
 
 impl Automata {
     pub fn run(&self) -> Result<()> {
-        let (program, folder) =
-            (Program::for_timing(self.program.as_deref())?, tempfile::tempdir()?);
+        let (program, folder) = (Program::new(self.program.as_deref())?, tempfile::tempdir()?);
         let mut families = BTreeMap::<String, (usize, f64, f64)>::new();
         for row in rows::<Threshold>(&self.table)?.iter().filter(|row| row.kind == "safety") {
             let (file, holds) = (folder.path().join("one.ta"), row.expected == "holds");

@@ -3,13 +3,9 @@
 use quorate_dsl::ir::{Instance, Value};
 use quorate_protocols::lock_server;
 
-use crate::audit::{self, Argument, Refusal};
-use crate::clause::{Formula, Lemma};
-use crate::harness::Files;
-use crate::lean::{Judgement, Kernel, Statement};
-use crate::lower::System;
-use crate::stored::Stored;
-use crate::trace::{Call, Trace};
+use quorate_runtime::harness::Files;
+use quorate_runtime::trials::inner::*;
+use quorate_runtime::trials::{Call, Trace};
 
 const EFFORT: u32 = 5_000_000;
 
@@ -43,10 +39,10 @@ fn kernel() -> Kernel {
 fn the_audit_takes_the_right_invariant_and_no_part_of_it() {
     let system = system();
     let lemmas = stored_lemmas(&system);
-    assert!(audit::invariant(&system, &system.goals, &lemmas, EFFORT).is_ok());
+    assert!(invariant(&system, &system.goals, &lemmas, EFFORT).is_ok());
     for missing in 0..lemmas.len() {
         let rest = [&lemmas[..missing], &lemmas[missing + 1..]].concat();
-        let refusal = audit::invariant(&system, &system.goals, &rest, EFFORT).err();
+        let refusal = invariant(&system, &system.goals, &rest, EFFORT).err();
         assert!(
             matches!(refusal, Some(Refusal::NotInductive(..))),
             "without {}",
@@ -60,12 +56,12 @@ fn the_audit_refuses_a_false_clause() {
     let system = system();
     let lemmas = [stored_lemmas(&system), vec![wrong_lemma(&system)]].concat();
     assert_eq!(
-        audit::invariant(&system, &system.goals, &lemmas, EFFORT).err(),
+        invariant(&system, &system.goals, &lemmas, EFFORT).err(),
         Some(Refusal::NotInductive("grant", Some(lemmas[lemmas.len() - 1].term.clone())))
     );
     let absurd = [Lemma::new(&system, Formula::Bool(false)).unwrap()];
     assert_eq!(
-        audit::invariant(&system, &system.goals, &absurd, EFFORT).err(),
+        invariant(&system, &system.goals, &absurd, EFFORT).err(),
         Some(Refusal::NotInductive("new", Some(absurd[0].term.clone())))
     );
 }
@@ -73,14 +69,14 @@ fn the_audit_refuses_a_false_clause() {
 #[test]
 fn the_audit_does_not_take_a_solver_giving_up_for_a_proof() {
     let system = system();
-    let refusal = audit::invariant(&system, &system.goals, &stored_lemmas(&system), 1).err();
+    let refusal = invariant(&system, &system.goals, &stored_lemmas(&system), 1).err();
     assert!(matches!(refusal, Some(Refusal::Undecided(..))), "{refusal:?}");
 }
 
 #[test]
 fn the_audit_refuses_wrong_traces() {
     let system = system();
-    let refusal = |calls| audit::violation(&system, "mutex", &trace(&system, calls)).err();
+    let refusal = |calls| violation(&system, "mutex", &trace(&system, calls)).err();
     let harmless = [("request", 0), ("grant", 0), ("acquire", 0)];
     assert_eq!(refusal(&harmless), Some(Refusal::NoViolation));
     let impossible = [
@@ -100,7 +96,7 @@ fn the_audit_refuses_a_trace_that_the_compiled_rust_does_not_follow() {
     let mut system = system();
     system.model.actions[0].routine.native =
         Some(quorate_dsl::ir::Compiled::new(|inputs| inputs[0].clone()));
-    let refusal = audit::violation(&system, "mutex", &trace(&system, &[("request", 0)])).err();
+    let refusal = violation(&system, "mutex", &trace(&system, &[("request", 0)])).err();
     assert_eq!(refusal, Some(Refusal::Mismatch("request")));
 }
 
@@ -117,7 +113,7 @@ fn lean_rejects_the_certificate_of_a_wrong_invariant() {
             (source.source().0, source.tasks.iter().any(|task| task.is_for_user()));
         assert!(is_open);
         assert!(source.text.contains("class Assumed"));
-        let source = crate::lean::Source {
+        let source = Source {
             text: source.text.replace(
                 "variable [Assumed]",
                 "instance : Assumed := by constructor <;> (intro; grind)",
@@ -131,8 +127,7 @@ fn lean_rejects_the_certificate_of_a_wrong_invariant() {
 #[test]
 fn lean_rejects_a_proof_under_a_changed_statement() {
     let system = system();
-    let proved =
-        audit::invariant(&system, &system.goals, &stored_lemmas(&system), EFFORT).ok().unwrap();
+    let proved = invariant(&system, &system.goals, &stored_lemmas(&system), EFFORT).ok().unwrap();
     let mut source = Statement::new(&system).proof(proved.argument(), &[], EFFORT).source().0;
     assert_eq!(kernel().check(&source, None).unwrap().1, Judgement::Accepted);
     assert!(source.text.contains("requires : s.free\n"));

@@ -139,7 +139,7 @@ impl Corpus {
     }
 
     pub fn run(&self) -> Result<()> {
-        let program = Program::build()?;
+        let program = Program::new(None)?;
         // Each run inherits this, so that one that hangs fails.
         setrlimit(Resource::RLIMIT_CPU, HANG_SECONDS, HANG_SECONDS)?;
         let pattern =
