@@ -24,7 +24,7 @@ pub struct Automata {
     /// TACO's engines. Each row counts with the fastest.
     #[arg(long, value_delimiter = ',', default_value = "smt,acs,zcs")]
     engines: Vec<String>,
-    /// A `quorate` to time, in place of a new build for release.
+    /// A `quorate` to time, in place of the one that the tests use.
     #[arg(long)]
     program: Option<PathBuf>,
 }

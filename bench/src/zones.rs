@@ -18,7 +18,7 @@ pub struct Zones {
     /// The path of `tck-reach`.
     #[arg(long)]
     tchecker: PathBuf,
-    /// A `quorate` to time, in place of a new build for release.
+    /// A `quorate` to time, in place of the one that the tests use.
     #[arg(long)]
     program: Option<PathBuf>,
 }

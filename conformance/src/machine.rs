@@ -1,6 +1,6 @@
 //! A model at fixed sizes, one step at a time.
 
-use quorate_dsl::ir::{Instance, Local, Model, Routine, Run, RunStep, Stop, Ty, Value};
+use quorate_dsl::ir::{Instance, Local, Model, Routine, Run, RunStep, Sort, Stop, Ty, Value};
 use quorate_dsl::lang::Size;
 use quorate_dsl::registry::Protocol;
 use quorate_formats::itf::Reader;
@@ -43,6 +43,14 @@ pub fn model(protocol: &Protocol) -> Result<Model, Error> {
 
 impl Machine {
     pub fn new(model: Model, mut instance: Instance) -> Result<Self, Error> {
+        // A check with other constants has its own copy of each sort of its protocol.
+        let sorts = model.sorts();
+        let own = |given: Sort| {
+            sorts.iter().find(|sort| sort.name == given.name).copied().unwrap_or(given)
+        };
+        instance.sizes = instance.sizes.into_iter().map(|(sort, size)| (own(sort), size)).collect();
+        instance.quorums =
+            instance.quorums.into_iter().map(|(sort, family)| (own(sort), family)).collect();
         if let Some(sort) = model.sorts().iter().find(|sort| !instance.sizes.contains_key(sort)) {
             return Err(Error::Setup(format!(
                 "`{0}` needs a size, as in `[{0}::sized(3)]`",

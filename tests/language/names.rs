@@ -120,3 +120,83 @@ mod aliases {
         }
     }
 }
+
+/// Names that runs and fairness have in Lean and in TLA+. (* ==== \\* "
+#[protocol(sizes(Often = 2))]
+#[allow(non_snake_case)]
+mod runs {
+    use super::*;
+
+    #[sort]
+    pub struct Often;
+
+    #[data]
+    pub enum Same {
+        Taken,
+        Enabled,
+    }
+
+    #[state]
+    pub struct Run {
+        vars: Map<Often, Same>,
+        ENABLED: bool,
+    }
+
+    impl Run {
+        #[init]
+        pub fn Init() -> Self {
+            Self { vars: Map::from_fn(|_| Same::Taken), ENABLED: false }
+        }
+
+        #[action(fair)]
+        pub fn step(&mut self, i: Often, η: Same, u: bool) {
+            self.vars[i] = η;
+            self.ENABLED = u;
+        }
+
+        #[action(fair = strong)]
+        pub fn WF_vars(&mut self, vars: Often) {
+            self.ENABLED = self.vars[vars] == Same::Enabled;
+        }
+
+        #[liveness(expect = violated)]
+        pub fn Premise(&self, j: Often, i: Often) -> Temporal {
+            leads_to(self.ENABLED, self.vars[i] != self.vars[j])
+        }
+    }
+}
+
+/// With `QUORATE_TLC`, TLC reads the text too.
+#[test]
+fn no_name_or_comment_is_live_in_tla() {
+    use quorate::{Check, Tlc};
+    let folder = tempfile::tempdir().unwrap();
+    let first =
+        Check::new(&namespace::PROTOCOL).sizes::<namespace::Type>(2).sizes::<namespace::Größe>(1);
+    for (check, file, broken) in
+        [(first, "Namespace.tla", "sorry"), (Check::new(&runs::PROTOCOL), "Runs.tla", "Premise")]
+    {
+        let report = check
+            .no_certificate("only the export is tested")
+            .tla(folder.path().to_str().unwrap())
+            .run()
+            .unwrap();
+        assert!(
+            report.tlc.as_ref().is_none_or(|answer| *answer == Tlc::Violated(broken.into())),
+            "{report}"
+        );
+        let text = std::fs::read_to_string(folder.path().join(file)).unwrap();
+        let mut defined = text
+            .lines()
+            .filter_map(|line| Some(line.split_once(" ==")?.0.trim()))
+            .filter(|head| !head.contains(' '))
+            .collect::<Vec<_>>();
+        defined.sort_unstable();
+        assert!(defined.windows(2).all(|pair| pair[0] != pair[1]), "{text}");
+        assert!(
+            text.is_ascii() && !text.contains("(*") && text.matches("====").count() == 1,
+            "{text}"
+        );
+        assert!(!text.contains("\nWF_") && !text.contains("ENABLED'"), "{text}");
+    }
+}

@@ -34,6 +34,15 @@ fn what_is_misplaced_or_unsupported_is_refused_by_name() {
             "a.vmt:2:12",
             "the input `i`",
         ),
+        (
+            "a.tck",
+            format!(
+                "system:s\nevent:a\nprocess:P\nlocation:P:l{{initial:}}\nprocess:Q\nlocation:Q:l{{initial:}}\nedge:Q:l:l:a\n{}",
+                "edge:P:l:l:a\nsync:P@a:Q@a\n".repeat(2000)
+            ),
+            "a.tck:",
+            "operations",
+        ),
         ("a.txt", String::new(), "a.txt", ".vmt"),
     ] {
         check(name, file).expect(2, &[place, cause]);
@@ -72,4 +81,10 @@ fn line_ends_marks_and_accents_change_nothing() {
             assert_eq!(verdicts(&saved), expected, "{name}");
         }
     }
+}
+
+#[test]
+fn a_range_need_not_hold_zero() {
+    check("a.smv", "MODULE main FROZENVAR top : 1..3; VAR low : -3..-2; INVARSPEC top > low")
+        .expect(0, &["proved"]);
 }

@@ -183,6 +183,18 @@ impl<'t> Code<'t> {
         self.source.span(&self.source.place(self.last))
     }
 
+    /// Counts operations that this part of the text expands to.
+    pub fn charge(&mut self, part: &str, operations: usize) -> Result<()> {
+        self.operations += operations;
+        if self.operations > MAX_OPERATIONS {
+            return self.source.reject(
+                part,
+                format!("once expanded, the model has over {MAX_OPERATIONS} operations"),
+            );
+        }
+        Ok(())
+    }
+
     /// Counts one more level, which lasts until the depth is restored.
     fn deepen(&mut self, operations: usize) -> Result<usize> {
         (self.depth, self.operations) = (self.depth + 1, self.operations + operations);

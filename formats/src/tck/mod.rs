@@ -297,6 +297,8 @@ impl<'t> Builder<'t> {
         for &(Participant { process, is_weak, .. }, ref edges) in participants {
             let (name, automaton) =
                 self.network.processes.get_index(process).expect("it was declared");
+            // The test and the branch of each edge.
+            self.code.charge(line, 4 * edges.len())?;
             let own = edges.iter().sorted_by_key(|edge| edge.written.source).collect_vec();
             let by_source = own.chunk_by(|a, b| a.written.source == b.written.source).collect_vec();
             let most = by_source.iter().map(|alike| alike.len()).max().unwrap_or(0);

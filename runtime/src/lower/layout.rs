@@ -39,8 +39,12 @@ impl Layout {
         Self { ty: self.ty.clone(), leaves: self.leaves.iter().map(renamed).collect(), value }
     }
 
-    pub fn equals(&self, other: &Self) -> Term {
-        self.value.equals(&other.value)
+    /// That a renaming of it holds the same value. What is of another variant or past an end may differ.
+    pub fn equals(&self, renamed: &Self) -> Term {
+        let entry = |((mine, is_present), (theirs, _)): ((Term, Term), (Term, Term))| {
+            Term::forall(&mine.free, &is_present.implies(&mine.equals(&theirs)))
+        };
+        Term::all(self.entries().into_iter().zip(renamed.entries()).map(entry))
     }
 
     /// That this holds of each integer in the value.

@@ -7,10 +7,11 @@ mod explain;
 mod liveness;
 mod replay;
 mod rounds;
+mod scope;
 mod support;
+mod text;
 mod time;
 
-use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ use serde_json::json;
 pub use self::account::{Account, story};
 pub use self::explain::Excerpt;
 pub use self::rounds::clauses;
+use self::scope::{provisos, replayed, sizes, voucher};
 pub use self::support::Support;
 pub use self::values::{Style, show};
 use crate::certify::{Certificate, Certification, ProofGoal};
@@ -203,23 +205,6 @@ impl Report {
     /// The findings that are worth a mention.
     pub(crate) fn notable(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.notable || finding.verdict != Verdict::Proved)
-    }
-
-    /// One line with each verdict, its scope, and who vouches for it.
-    pub fn summary(&self) -> String {
-        let alike =
-            self.notable().chunk_by(|finding| (finding.verdict, &finding.scope, &finding.voucher));
-        let parts = alike.into_iter().map(|((verdict, scope, voucher), findings)| {
-            let names = findings.map(|finding| finding.property).join(", ");
-            let remarks = [scope, voucher].into_iter().filter(|text| !text.is_empty()).join("; ");
-            format!("{names} {verdict} ({remarks})").trim_end_matches(" ()").to_owned()
-        });
-        let page = self.page.iter().map(|page| format!("see {}", page.display()));
-        format!(
-            "{}: {}",
-            self.origin.name,
-            parts.chain(self.caveats.clone()).chain(page).join("; ")
-        )
     }
 
     pub(crate) fn add(
@@ -425,49 +410,6 @@ impl Report {
             });
         }
     }
-
-    fn scope(&self, decision: &Decision, outcome: &Outcome) -> String {
-        let (fixed, model) = (&decision.options.sizes, &decision.system.model);
-        let mut parts = match outcome {
-            Outcome::Violated(violated) => values::sizes(&violated.breach().trace.instance),
-            Outcome::Explored => {
-                fixed.iter().map(|(sort, size)| format!("{sort} = {size}")).collect()
-            }
-            _ => sizes(model, fixed),
-        };
-        parts.extend(self.origin.overrides.iter().map(ToString::to_string));
-        parts.extend(time::scope(model, !matches!(outcome, Outcome::Violated(_))));
-        parts.extend(provisos(decision.system).filter(|_| matches!(outcome, Outcome::Proved)));
-        parts.extend(values::pins(&decision.options.pins));
-        if let (Outcome::Explored | Outcome::Exhausted(_), Some(exploration)) =
-            (outcome, &decision.exploration)
-        {
-            parts.extend(exploration.gaps.iter().cloned());
-            parts.push(format!(
-                "{} {} states{}",
-                if exploration.limit.is_some() { "the first" } else { "all" },
-                exploration.states,
-                exploration.zones.map(|zones| format!(" in {zones} zones")).unwrap_or_default(),
-            ));
-        }
-        if let Outcome::Bounded(depth) = outcome {
-            parts.push(format!("runs of up to {depth} steps"));
-        }
-        parts.join(", ")
-    }
-}
-
-/// The sizes that a proof covers.
-fn sizes(model: &Model, fixed: &[(String, u32)]) -> Vec<String> {
-    let rest = match fixed.len() {
-        0 => (!model.is_imported()).then_some("all sizes"),
-        count => (count < model.sorts().len()).then_some("other sorts of all sizes"),
-    };
-    fixed
-        .iter()
-        .map(|(sort, size)| format!("{sort} = {size}"))
-        .chain(rest.map(Into::into))
-        .collect()
 }
 
 /// An `expect` that names no property is about the properties that the user wrote, less the helpers.
@@ -481,79 +423,4 @@ fn expectation(model: &Model, name: &str, options: &Options, found: Verdict) -> 
     let general = general
         .filter(|(verdict, _)| is_primary || (*verdict == found && found != Verdict::Violated));
     named.or(own).or(general).map_or(Verdict::Proved, |(verdict, _)| *verdict)
-}
-
-/// A proof that treats a spec as some function says nothing of a call that never ends.
-fn provisos(system: &System) -> impl Iterator<Item = String> {
-    let doubtful = system.signature.theory.functions.iter().filter(|function| !function.terminates);
-    doubtful.map(|function| format!("wherever `{}` terminates", function.symbol.name))
-}
-
-fn replayed(model: &Model) -> &'static str {
-    if model.is_imported() { "replayed on the evaluator" } else { "replayed on the compiled Rust" }
-}
-
-fn voucher(
-    model: &Model,
-    verdict: Verdict,
-    outcome: &Outcome,
-    Certification { status, reason, .. }: &Certification,
-) -> String {
-    match outcome {
-        _ if *status == Certificate::Checked => "checked by Lean's kernel".into(),
-        _ if verdict == Verdict::Unknown => String::new(),
-        Outcome::Proved | Outcome::Excluded(_) => {
-            format!("only the solver vouches for it: {reason}")
-        }
-        Outcome::Violated(_) => format!("{}, but not in Lean: {reason}", replayed(model)),
-        Outcome::Exhausted(_) if model.is_timed() => {
-            format!("only the engine vouches for it: {reason}")
-        }
-        Outcome::Exhausted(_) | Outcome::NoUniversalInvariant(_) => {
-            "only the engine vouches for it".into()
-        }
-        _ => "not a proof".into(),
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.summary())?;
-        for Finding { property, verdict, expected, details, .. } in &self.findings {
-            if verdict != expected && *expected != Verdict::Proved {
-                writeln!(
-                    f,
-                    "\nerror: `{property}` is {verdict}, but was expected to be {expected}"
-                )?;
-            }
-            if !details.is_empty() {
-                writeln!(
-                    f,
-                    "\n{}: {}",
-                    match verdict {
-                        _ if verdict != expected => "error",
-                        Verdict::Proved => "note",
-                        _ => "as expected",
-                    },
-                    details.trim_end()
-                )?;
-            }
-        }
-        if !self.has_helpers && !self.invariant.is_empty() {
-            writeln!(f, "\nThe inferred invariant:\n")?;
-            self.invariant
-                .iter()
-                .try_for_each(|clause| writeln!(f, "    {}", clause.replace("self.", "")))?;
-        } else if !self.invariant.is_empty() {
-            write!(
-                f,
-                "\nThe inferred invariant, which can be pasted into the protocol:\n{}",
-                details::helpers(&self.invariant)
-            )?;
-        }
-        self.problems.iter().try_for_each(|problem| writeln!(f, "\nerror: {problem}"))?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "\nnote: {note}"))?;
-        let files = self.findings.iter().flat_map(|finding| &finding.lean_file).unique();
-        files.into_iter().try_for_each(|file| writeln!(f, "\nLean: {}", file.display()))
-    }
 }

@@ -46,6 +46,27 @@ impl Writer {
         format!("|{name}: {from}| {body}")
     }
 
+    /// One of these types, most often one of which there is a value in scope.
+    pub fn lively(&mut self, choices: &[Ty]) -> Ty {
+        let held = |ty: &&Ty| {
+            self.scope
+                .iter()
+                .any(|(_, own)| own == *ty || mapping(own).is_some_and(|(_, entry)| entry == **ty))
+        };
+        let held: Vec<_> = choices.iter().filter(held).copied().collect();
+        if held.is_empty() || self.random.u8(..8) == 0 {
+            self.pick(choices)
+        } else {
+            self.pick(&held)
+        }
+    }
+
+    /// Mostly turns down a form that would only take a constant apart.
+    fn holds(&mut self, ty: Ty) -> Option<Ty> {
+        (self.scope.iter().any(|(_, own)| own.contains(ty)) || self.random.u8(..8) == 0)
+            .then_some(ty)
+    }
+
     fn risks(&mut self) -> bool {
         self.is_reckless && self.random.u8(..3) == 0
     }
@@ -56,7 +77,7 @@ impl Writer {
             1 | 2 => this.part(ty, depth - 1),
             _ => this.operation(ty, depth - 1),
         };
-        (0..6).filter(|_| depth > 0).find_map(|_| compound(self)).unwrap_or_else(|| self.leaf(ty))
+        (0..10).filter(|_| depth > 0).find_map(|_| compound(self)).unwrap_or_else(|| self.leaf(ty))
     }
 
     fn leaf(&mut self, ty: Ty) -> String {
@@ -92,9 +113,11 @@ impl Writer {
     /// The forms that have any type.
     fn general(&mut self, ty: Ty, depth: u32) -> Option<String> {
         let (other, option, first) =
-            (self.pick(&PLAIN), self.pick(&OPTIONS), self.value(ty, depth));
+            (self.lively(&PLAIN), self.lively(&OPTIONS), self.value(ty, depth));
         let inner = inside("Option", option)?;
-        Some(match self.random.u8(..8) {
+        let form = self.random.u8(..8);
+        self.holds(["", "", "", option, "Message", "u8", option, ""][form as usize])?;
+        Some(match form {
             0 | 1 => format!(
                 "(if {} {{ {first} }} else {{ {} }})",
                 self.value("bool", depth),
@@ -145,8 +168,12 @@ impl Writer {
     /// A part of something else.
     fn part(&mut self, ty: Ty, depth: u32) -> Option<String> {
         Some(match (self.random.u8(..5), ty) {
-            (0, "bool") => format!("{}.is_on", self.value("Record", depth)),
-            (0, "u8") => format!("{}.count", self.value("Record", depth)),
+            (0, "bool") if self.holds("Record").is_some() => {
+                format!("{}.is_on", self.value("Record", depth))
+            }
+            (0, "u8") if self.holds("Record").is_some() => {
+                format!("{}.count", self.value("Record", depth))
+            }
             (0, "Nat") => format!(
                 "{}[{}]",
                 self.place(|own| inside("Counts", own))?.0,
@@ -154,7 +181,8 @@ impl Writer {
             ),
             (1, _)
                 if let Some(option) =
-                    OPTIONS.into_iter().find(|own| inside("Option", own) == Some(ty)) =>
+                    OPTIONS.into_iter().find(|own| inside("Option", own) == Some(ty))
+                    && self.holds(option).is_some() =>
             {
                 match self.risks() {
                     true => format!("{}.unwrap()", self.value(option, depth)),
@@ -212,9 +240,9 @@ impl Writer {
     fn test(&mut self, depth: u32) -> Option<String> {
         let (every, plain, ordered, option) = (
             self.pick(&["all", "any"]),
-            self.pick(&PLAIN),
-            self.pick(&ORDERED),
-            self.pick(&OPTIONS),
+            self.lively(&PLAIN),
+            self.lively(&ORDERED),
+            self.lively(&OPTIONS),
         );
         let held = self
             .place(|own| (inside("Quorum", own).or(inside("Ring", own)).is_none()).then_some(own))
@@ -271,13 +299,13 @@ impl Writer {
                     ),
                 }
             }
-            18 => format!(
+            18 if self.holds(option).is_some() => format!(
                 "{}.{}({})",
                 self.value(option, depth),
                 self.pick(&["is_some_and", "is_none_or"]),
                 self.closure(inside("Option", option)?, "bool", depth)
             ),
-            19 => format!(
+            19 if self.holds("Message").is_some() => format!(
                 "matches!({}, Message::Ping | Message::Fill {{ is_firm: false, .. }})",
                 self.value("Message", depth)
             ),
@@ -290,12 +318,13 @@ impl Writer {
                     format!("{ring}.is_next({a}, {b})")
                 }
             }
-            _ => format!(
+            21 if self.holds("u8").is_some() => format!(
                 "(0u8..{}({} % 3)).{every}({})",
                 self.pick(&["", "="]),
                 self.value("u8", 0),
                 self.closure("u8", "bool", depth)
             ),
+            _ => return None,
         })
     }
 
@@ -342,7 +371,7 @@ impl Writer {
     }
 
     fn option(&mut self, ty: Ty, inner: Ty, depth: u32) -> Option<String> {
-        let other = self.pick(&OPTIONS);
+        let other = self.lively(&OPTIONS);
         Some(match self.random.u8(..9) {
             0..=2 => format!("Some({})", self.value(inner, depth)),
             3 => format!("{}.then_some({})", self.value("bool", depth), self.value(inner, depth)),

@@ -115,7 +115,7 @@ pub fn random(seed: u64) -> String {
     let ty = |writer: &mut Writer| {
         if writer.random.bool() { writer.pick(&PLAIN) } else { writer.pick(&COLLECTIONS) }
     };
-    let types: Vec<_> = (0..writer.random.usize(2..=3)).map(|_| ty(&mut writer)).collect();
+    let types: Vec<_> = (0..writer.random.usize(2..=4)).map(|_| ty(&mut writer)).collect();
     let starts: String = types
         .iter()
         .enumerate()

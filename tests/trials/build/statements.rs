@@ -39,7 +39,7 @@ impl Writer {
     }
 
     fn statement(&mut self, fields: &[(String, Ty)], depth: u32) -> String {
-        let (plain, option) = (self.pick(&PLAIN), self.pick(&OPTIONS));
+        let (plain, option) = (self.lively(&PLAIN), self.lively(&OPTIONS));
         match self.random.u8(if depth == 0 { 8..24 } else { 0..24 }) {
             0 | 1 => format!(
                 "if {} {{ {} }} else {{ {} }}",

@@ -37,7 +37,9 @@ pub struct Template {
 fn placements(word: &Word, kinds: &[usize]) -> impl Iterator<Item = SmallVec<[usize; 4]>> {
     let choices =
         word.atom.kinds.iter().map(|&kind| kinds.iter().positions(move |&own| own == kind));
+    // An atom may have been simplified, as to a constant.
     let is_bare = word.cost == 1
+        && word.atom.kinds.len() >= 2
         && word.atom.term.args.iter().all(|arg| matches!(arg.op, crate::logic::Op::Var(_)));
     choices.multi_cartesian_product().map(SmallVec::from_vec).filter(
         move |args: &SmallVec<[usize; 4]>| match word.atom.kind {

@@ -303,7 +303,8 @@ impl<'a> Walker<'a> {
             Ty::Int(int) => {
                 let near = self.integers[self.rng.usize(..self.integers.len())]
                     .saturating_add(self.rng.i128(-1..=1));
-                Value::Int(if int.contains(near) { near } else { 0 })
+                let least = 0.clamp(int.min.unwrap_or(i128::MIN), int.max.unwrap_or(i128::MAX));
+                Value::Int(if int.contains(near) { near } else { least })
             }
             Ty::Time | Ty::Clock => {
                 let near =

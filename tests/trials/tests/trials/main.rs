@@ -7,6 +7,8 @@ mod steps;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use itertools::Itertools;
 use quorate::{Check, Engine, Protocol, Report, Verdict};
@@ -25,6 +27,7 @@ const ENGINES: [Engine; 7] = [
     Engine::KInduction,
     Engine::Ic3ia,
 ];
+const PATIENCE: Duration = Duration::from_secs(15);
 /// One seed in so many also goes through Lean.
 const LEAN: u64 = 18;
 /// All families of quorums of two elements, with a bit for each member.
@@ -186,16 +189,34 @@ fn mutant(protocol: &'static Protocol, tally: &mut Tally) -> Result<(), String> 
 #[test]
 fn all_agree_with_brute_force() {
     let (mut tally, mut faults) = (Tally::default(), Vec::new());
-    let mut attempt = |subject: &str, trial: &mut dyn FnMut() -> Result<(), String>| {
-        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(trial))
-            .unwrap_or(Err("Quorate panics".into()));
-        faults.extend(result.err().map(|fault| format!("{fault}\n{subject}")));
-    };
-    for (seed, protocol, source) in RANDOM {
-        attempt(source, &mut || random(*seed, protocol, &mut tally));
-    }
-    for (change, protocol) in MUTANTS {
-        attempt(change, &mut || mutant(protocol, &mut tally));
+    let random = RANDOM.iter().map(|&(seed, protocol, source)| (source, protocol, Some(seed)));
+    for (subject, protocol, seed) in
+        random.chain(MUTANTS.iter().map(|&(change, protocol)| (change, protocol, None)))
+    {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut own = Tally::default();
+            let result = match seed {
+                Some(seed) => self::random(seed, protocol, &mut own),
+                None => mutant(protocol, &mut own),
+            };
+            sender.send(result.map(|()| own))
+        });
+        match receiver.recv_timeout(PATIENCE) {
+            Ok(Ok(own)) => own
+                .0
+                .into_iter()
+                .for_each(|(what, count)| *tally.0.entry(what).or_default() += count),
+            Ok(Err(fault)) => faults.push(format!("{fault}\n{subject}")),
+            Err(RecvTimeoutError::Disconnected) => {
+                faults.push(format!("Quorate panics on\n{subject}"))
+            }
+            Err(RecvTimeoutError::Timeout) => {
+                std::process::Command::new("sh").arg("-c").arg(format!("gdb -p {} -batch -ex 'thread apply all bt 60' 2>/dev/null | grep -E 'quorate_|^Thread' | cut -c1-170 | head -40", std::process::id())).status().unwrap(); // DEBUG
+                faults.push(format!("Quorate hangs on\n{subject}"));
+                break;
+            }
+        }
     }
     println!("\n{TRIAL}: {}", serde_json::json!(tally.0));
     assert!(faults.is_empty() && !tally.0.is_empty(), "{}", faults.join("\n\n"));

@@ -29,7 +29,7 @@ pub fn compare(
         for sample in kinds.values().flat_map(|alike| alike.iter().take(count)) {
             let answer = agrees(sample);
             if answer == Some(false) {
-                eprintln!("{name} differs on {sample:?} in {instance:?}");
+                println!("{name} differs on {sample:?}");
             }
             answers.push((name, answer.ok_or(String::new())));
         }
