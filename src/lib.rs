@@ -1,5 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+mod attributes;
+
+pub use attributes::*;
 #[cfg(feature = "conformance")]
 #[doc(inline)]
 pub use quorate_conformance as conformance;
@@ -14,10 +17,6 @@ pub use quorate_dsl::options::{
 };
 pub use quorate_dsl::registry::{Protocol, protocols};
 pub use quorate_dsl::{implies, require};
-pub use quorate_macros::{
-    action, axiom, check, data, good_round, init, invariant, lemma, liveness, params, process,
-    protocol, reachable, round, send, sort, spec, state, theory, time_passes_while, urgent,
-};
 #[doc(inline)]
 pub use quorate_parts as parts;
 #[cfg(feature = "runtime")]
