@@ -43,6 +43,8 @@ struct Copied {
 pub struct System<'s> {
     pub source: &'s Source<'s>,
     pub variables: Vec<(Local, Role)>,
+    /// Where each variable is among them, by the number of its local and of its next value's.
+    positions: BTreeMap<usize, usize>,
     pub init: Vec<Formula>,
     pub trans: Vec<Formula>,
     /// Each holds in every state, or of every step if it speaks of inputs.
@@ -88,6 +90,7 @@ impl<'s> System<'s> {
         Self {
             source,
             variables: Vec::new(),
+            positions: BTreeMap::new(),
             init: Vec::new(),
             trans: Vec::new(),
             constraints: Vec::new(),
@@ -104,6 +107,13 @@ impl<'s> System<'s> {
     pub fn local(&mut self, name: &str, ty: &Ty) -> Local {
         self.locals += 1;
         Local { id: self.locals, name: name.into(), ty: ty.clone() }
+    }
+
+    pub fn declare(&mut self, variable: Local, role: Role) {
+        let next = if let Role::State(next) = &role { Some(next.id) } else { None };
+        let ids = [variable.id].into_iter().chain(next);
+        self.positions.extend(ids.map(|id| (id, self.variables.len())));
+        self.variables.push((variable, role));
     }
 
     pub fn count(&mut self, operations: usize, place: &Place) -> Result<()> {
@@ -186,21 +196,28 @@ impl<'s> System<'s> {
         used
     }
 
+    /// Each variable that it reads, in order, and whether it is the next value that is read.
+    fn reads(
+        &self,
+        formula: &Formula,
+    ) -> impl Iterator<Item = (&(Local, Role), bool)> + use<'_, 's> {
+        let used = self.uses([&formula.expr]).into_iter();
+        let placed = used.filter_map(|id| Some((*self.positions.get(&id)?, id))).sorted();
+        placed
+            .map(|(position, id)| (&self.variables[position], self.variables[position].0.id != id))
+    }
+
     /// A variable of which the formula reads the next value.
     pub fn next_in(&self, formula: &Formula) -> Option<&Local> {
-        let used = self.uses([&formula.expr]);
-        let is_read = |role: &Role| matches!(role, Role::State(next) if used.contains(&next.id));
-        self.variables.iter().find(|(_, role)| is_read(role)).map(|(variable, _)| variable)
+        self.reads(formula).find(|(_, is_next)| *is_next).map(|((variable, _), _)| variable)
     }
 
     /// The variables of this kind that it reads.
     pub fn read_by(&self, formula: &Formula, test: impl Fn(&Local, &Role) -> bool) -> Vec<Local> {
-        let used = self.uses([&formula.expr]);
-        let read = self
-            .variables
-            .iter()
-            .filter(|(variable, role)| used.contains(&variable.id) && test(variable, role));
-        read.map(|(variable, _)| variable.clone()).collect()
+        self.reads(formula)
+            .filter(|((variable, role), is_next)| !is_next && test(variable, role))
+            .map(|((variable, _), _)| variable.clone())
+            .collect()
     }
 
     pub fn inputs_in(&self, formula: &Formula) -> Vec<Local> {
@@ -244,7 +261,7 @@ impl<'s> System<'s> {
                     let [variable, next] = [(); 2].map(|()| self.local(&name, &input.ty));
                     let is_given = Expr::local(&next).compare(Compare::Eq, Expr::local(&input));
                     self.trans.extend(is_of_steps.then(|| Formula::new(is_given, &property.place)));
-                    self.variables.push((variable, Role::State(next)));
+                    self.declare(variable, Role::State(next));
                 }
             }
             self.properties[position].1 = property;

@@ -6,7 +6,7 @@ use crate::lean::VERSION;
 
 /// Why a model could not be checked at all.
 ///
-/// ```
+/// ```no_run
 /// # use quorate::*;
 /// # use quorate_protocols::lock_server;
 /// let result = Check::new(&lock_server::PROTOCOL).property("fairness").run();

@@ -37,7 +37,7 @@ fn a_fresh_crate_proves_breaks_and_replays() {
         "lock",
         &[no_lean],
         true,
-        &["only the solver vouches for it: Lean 4.33.0 was not found"],
+        &["only the solver vouches for it: QUORATE_LEAN names", "which is not Lean 4.33.0"],
     );
     user.test(
         "lock",

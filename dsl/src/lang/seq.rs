@@ -12,7 +12,7 @@ pub(crate) const PAST_THE_END: &str = "the index is past the end of the sequence
 /// # use quorate::prelude::*;
 /// let mut log = Seq::from([true]);
 /// log.push(false);
-/// assert_eq!(log.last(), Some(false));
+/// assert_eq!(log.last(), Some(&false));
 /// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Seq<T>(Vec<T>);

@@ -240,7 +240,7 @@ impl<'a> Reader<'a> {
             "IVAR" => Role::Input,
             _ => Role::Frozen,
         };
-        self.system.variables.push((local.clone(), role.clone()));
+        self.system.declare(local.clone(), role.clone());
         if self.domains.contains_key(&number) {
             let within = |local: &Local| {
                 Formula::new(

@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
         let is_repeated = self.sorts.insert(word, sort.clone()).is_some();
         let Some(pair) = self.pairs.get(word).cloned().filter(|_| !is_repeated) else {
             let input = self.system.local(word, &sort);
-            self.system.variables.push((input.clone(), Role::Input));
+            self.system.declare(input.clone(), Role::Input);
             return self.define(name, Meaning::Value(Expr::local(&input)));
         };
         let sides = [self.name(pair.variable)?, self.name(pair.next)?];
@@ -223,7 +223,7 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .zip([&variable, &next].map(|local| Meaning::Value(Expr::local(local)))),
         );
-        self.system.variables.push((variable, Role::State(next)));
+        self.system.declare(variable, Role::State(next));
         Ok(())
     }
 
@@ -239,7 +239,7 @@ impl<'a> Reader<'a> {
         let function = self
             .system
             .local(self.name(name)?, &Ty::Map(Arc::new(Ty::tuple(keys)), Arc::new(result)));
-        self.system.variables.push((function.clone(), Role::Frozen));
+        self.system.declare(function.clone(), Role::Frozen);
         self.define(name, Meaning::Function(function))
     }
 

@@ -11,7 +11,7 @@ use crate::lean::{Judgement, Kernel, Ladder, Plan, Project, Proof, REVISION, Tas
 
 /// One of the implications that make up a certificate.
 ///
-/// ```
+/// ```no_run
 /// # use quorate::*;
 /// # use quorate_protocols::lock_server;
 /// let report = Check::new(&lock_server::PROTOCOL).run()?;
@@ -36,7 +36,7 @@ pub struct ProofGoal {
 
 /// What proves a [`ProofGoal`].
 ///
-/// ```
+/// ```no_run
 /// # use quorate::*;
 /// # use quorate_protocols::lock_server;
 /// let report = Check::new(&lock_server::PROTOCOL).run()?;

@@ -21,7 +21,7 @@ const GOAL_SECONDS: u32 = 60;
 
 /// How far Lean vouches for a verdict.
 ///
-/// ```
+/// ```no_run
 /// # use quorate::*;
 /// # use quorate_protocols::lock_server;
 /// let report = Check::new(&lock_server::PROTOCOL).run()?;

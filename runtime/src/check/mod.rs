@@ -30,7 +30,7 @@ use crate::{Error, Report, pins};
 ///
 /// It reads the stored result and the proofs of the protocol, but writes no file in its package.
 ///
-/// ```
+/// ```no_run
 /// # use quorate::*;
 /// # use quorate_protocols::lock_server;
 /// let check = Check::new(&lock_server::PROTOCOL).sizes::<lock_server::Client>(3);

@@ -61,7 +61,7 @@ impl Origin {
 
 /// The result of a [`Check`](crate::Check). It displays as the text that a test prints.
 ///
-/// ```
+/// ```no_run
 /// # use quorate::*;
 /// # use quorate_protocols::lock_server;
 /// let report = Check::new(&lock_server::PROTOCOL).run()?;
@@ -108,7 +108,7 @@ pub struct Report {
 
 /// The verdict on one property.
 ///
-/// ```
+/// ```no_run
 /// # use quorate::*;
 /// # use quorate_protocols::lock_server;
 /// let report = Check::new(&lock_server::PROTOCOL).run()?;

@@ -396,7 +396,7 @@ impl Writer {
                 let (seq, _) =
                     self.place(|own| inside("Seq", own).filter(|item| *item == inner))?;
                 let index = format!("get({})", self.value("Nat", 0));
-                format!("{seq}.{}", self.pick(&["first()", "last()", &index]))
+                format!("{seq}.{}.copied()", self.pick(&["first()", "last()", &index]))
             }
         })
     }

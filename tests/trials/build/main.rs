@@ -9,6 +9,9 @@ mod types;
 use std::error::Error;
 use std::path::Path;
 
+/// Seeds that once showed a fault. In 53, an atom of the inference simplifies to a constant.
+const REGRESSIONS: [u64; 1] = [53];
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=QUORATE_TRIAL");
     println!("cargo::rerun-if-changed=../../protocols/src");
@@ -21,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     println!("cargo::rustc-env=TRIAL={trial}");
     let [mut text, mut random, mut mutants] = [const { String::new() }; 3];
-    for seed in seeds {
+    for seed in seeds.chain(REGRESSIONS.into_iter().filter(|_| trial.is_empty())) {
         let source = protocol::random(seed);
         text += &source;
         random += &format!("({seed}, &random_{seed}::PROTOCOL, {source:?}),\n");

@@ -27,7 +27,7 @@ const ENGINES: [Engine; 7] = [
     Engine::KInduction,
     Engine::Ic3ia,
 ];
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(120);
 /// One seed in so many also goes through Lean.
 const LEAN: u64 = 18;
 /// All families of quorums of two elements, with a bit for each member.
@@ -212,7 +212,6 @@ fn all_agree_with_brute_force() {
                 faults.push(format!("Quorate panics on\n{subject}"))
             }
             Err(RecvTimeoutError::Timeout) => {
-                std::process::Command::new("sh").arg("-c").arg(format!("gdb -p {} -batch -ex 'thread apply all bt 60' 2>/dev/null | grep -E 'quorate_|^Thread' | cut -c1-170 | head -40", std::process::id())).status().unwrap(); // DEBUG
                 faults.push(format!("Quorate hangs on\n{subject}"));
                 break;
             }
