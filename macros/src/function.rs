@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{FnArg, Ident, Pat, ReturnType};
 
-use crate::body::{Body, near, optional, span_of};
+use crate::body::{Body, is_capitalised, near, optional, span_of};
 use crate::call_graph::Facts;
 use crate::data::{doc, type_of};
 use crate::errors::Errors;
@@ -15,6 +15,12 @@ use crate::module::{self, Function, Module, Passing, Role};
 /// The function as it is compiled, with its `try_` form.
 pub fn compiled(function: &Function, module: &Module, errors: &mut Errors) -> (TokenStream, Facts) {
     let Function { attrs, vis, sig, .. } = function;
+    for name in arguments(function).0.iter().filter(|name| is_capitalised(name)) {
+        errors.add(
+            name,
+            "in a protocol, a capital letter marks a constant: name this parameter in lower case",
+        );
+    }
     let mut body = Body::new(false, &module.functions, errors);
     for input in &mut sig.inputs.clone() {
         if let FnArg::Typed(typed) = input {

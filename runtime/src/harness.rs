@@ -88,10 +88,9 @@ fn keep(files: &Files, report: &Report) -> Result<(), Error> {
         .map(str::lines)
         .is_some_and(|old| old.eq(new.iter().flat_map(|new| new.lines())))
         || (new.is_none() && !files.stored.exists());
-    if let Some(ledger) = env::var_os("QUORATE_LEDGER") {
+    if let Some(ledger) = crate::environment::path("QUORATE_LEDGER") {
         let entry = serde_json::json!({ "snapshot": files.snapshot, "stored": files.stored, "current": is_current });
-        let mut ledger =
-            fs_err::OpenOptions::new().create(true).append(true).open(PathBuf::from(ledger))?;
+        let mut ledger = fs_err::OpenOptions::new().create(true).append(true).open(ledger)?;
         std::io::Write::write_all(&mut ledger, format!("{entry}\n").as_bytes())?;
     }
     if is_ci() {

@@ -8,6 +8,7 @@ mod clause;
 mod consistency;
 mod decide;
 mod engine;
+mod environment;
 mod error;
 mod explore;
 mod files;

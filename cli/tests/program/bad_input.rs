@@ -88,3 +88,17 @@ fn a_range_need_not_hold_zero() {
     check("a.smv", "MODULE main FROZENVAR top : 1..3; VAR low : -3..-2; INVARSPEC top > low")
         .expect(0, &["proved"]);
 }
+
+#[test]
+fn quoted_names_stay_names_in_lean() {
+    for input in ["|in(0)|", "|a) (b|", "|two\nlines|", "|-/ » --|"] {
+        let step = format!("(=> {input} (= on.next on))");
+        let text = format!("(declare-const {input} Bool)\n")
+            + &crate::vmt(
+                &[("on", "Bool")],
+                &[("init", "on"), ("trans", &step), ("trans", input), ("invar-property", "on")],
+            );
+        crate::run_on("check --certify require", "names.vmt", text)
+            .expect(0, &["checked by Lean's kernel"]);
+    }
+}

@@ -148,7 +148,7 @@ fn a_run_that_dies_in_a_write_leaves_nothing_that_counts() {
         None
     );
     scene.run("", "require").expect(0, &["checked by Lean's kernel"]);
-    let damage = "for file in cache/*/*/*; do truncate -s 20 $file; done";
+    let damage = "for file in cache/*/*/* cache/versions/*; do truncate -s 20 $file; done";
     scene.run(damage, "require").expect(0, &["checked by Lean's kernel"]);
     assert_eq!(fs::read_to_string(scene.path("model.smv")).unwrap(), MODEL);
 }
@@ -163,4 +163,21 @@ fn many_processes_share_one_cache_and_one_index() {
         Outcome::of(child.wait_with_output().unwrap()).expect(0, &["checked by Lean's kernel"]);
     }
     assert!(fs::read_to_string(scene.path("pages/index.html")).unwrap().contains("1 of 1 pass"));
+}
+
+#[test]
+fn an_empty_variable_counts_as_unset() {
+    let scene = Scene::new();
+    let before = "export QUORATE_EXPORT= QUORATE_LOG= QUORATE_HTML= QUORATE_TLC=";
+    scene.run(before, "require").expect(0, &["checked by Lean's kernel"]);
+    assert_eq!(fs::read_dir(&scene.0).unwrap().count(), ["model.smv", "cache"].len());
+}
+
+#[test]
+fn a_rejection_does_not_outlast_the_lean_that_gave_it() {
+    let scene = Scene::new();
+    let error = r#"{"severity": "error", "pos": {"line": 1}, "data": "unknown module prefix"}"#;
+    let broken = scene.lean(VERSION, &format!("echo '{error}'; exit 1"));
+    scene.run(&broken, "auto").expect(3, &["Lean rejects the proof"]);
+    scene.run(&scene.lean(VERSION, "exit 0"), "auto").expect(0, &["Lean stopped"]);
 }

@@ -18,6 +18,7 @@ use crate::errors::Errors;
 use crate::module::Function;
 
 pub use calls::SOURCES;
+pub use pattern::is_capitalised;
 
 pub struct Body<'a> {
     is_twin: bool,

@@ -17,7 +17,7 @@ pub(super) fn constructor(qself: Option<&QSelf>, path: &Path) -> TokenStream {
     }))
 }
 
-pub(super) fn is_capitalised(name: &syn::Ident) -> bool {
+pub fn is_capitalised(name: &syn::Ident) -> bool {
     name.unraw().to_string().starts_with(char::is_uppercase)
 }
 

@@ -15,7 +15,7 @@ use crate::decide::{Decision, Outcome};
 use crate::engine::arithmetic::MAX_ZONES;
 use crate::lean::{Kernel, Plan, Project, Statement, VERSION};
 use crate::observer::Observer;
-use crate::{Error, budget, threads};
+use crate::{Error, budget, environment, threads};
 
 const GOAL_SECONDS: u32 = 60;
 
@@ -72,7 +72,7 @@ pub struct Certifier<'a> {
     seconds: u32,
     /// What the modules of the present statement are called in a Lake project.
     pub module: String,
-    /// The lemmas that rest on a proof by the user.
+    /// The lemmas that Lean has checked with a proof by the user.
     pub assumed: Vec<&'static str>,
     /// Whether every rung is timed on every goal.
     pub surveys: bool,
@@ -92,8 +92,8 @@ impl<'a> Certifier<'a> {
             Ok("") | Err(_) => options.certify.unwrap_or_default(),
             Ok(other) => return Err(Error::BadCertifyMode(other.into())),
         };
-        let missing = || match std::env::var_os("QUORATE_LEAN") {
-            Some(named) => (Certificate::Unchecked, Error::WrongLean(named.into()).to_string()),
+        let missing = || match environment::path("QUORATE_LEAN") {
+            Some(named) => (Certificate::Unchecked, Error::WrongLean(named).to_string()),
             None => (
                 Certificate::Unchecked,
                 format!("Lean {VERSION} was not found, and `quorate setup` installs it"),
@@ -111,11 +111,7 @@ impl<'a> Certifier<'a> {
             required: mode == Certify::Require && options.no_certificate.is_none(),
             observer,
             project,
-            export: options
-                .export
-                .clone()
-                .map(PathBuf::from)
-                .or(std::env::var_os("QUORATE_EXPORT").map(PathBuf::from)),
+            export: environment::path_or(options.export.as_deref(), "QUORATE_EXPORT"),
             effort: budget::effort(options),
             automation: options.automation != Some(false),
             seconds: options.goal_seconds.unwrap_or(GOAL_SECONDS),
@@ -135,7 +131,12 @@ impl<'a> Certifier<'a> {
 
     /// Finds out which specs Lean takes as definitions.
     pub fn prepare(&self, statement: &mut Statement) -> Result<(), Error> {
-        self.kernel.iter().try_for_each(|kernel| statement.settle_specs(kernel, self.seconds))
+        match self.kernel.iter().try_for_each(|kernel| statement.settle_specs(kernel, self.seconds))
+        {
+            // The certificates will report what is wrong with the cache.
+            Err(Error::Io(_)) => Ok(()),
+            result => result,
+        }
     }
 
     /// One for each goal.

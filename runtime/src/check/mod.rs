@@ -87,6 +87,20 @@ impl Source {
         }
     }
 
+    /// Its name, with a mark if another protocol of the program would get a file of the same name.
+    fn file_name(&self) -> String {
+        let name = self.origin().name.replace("::", "_");
+        let letters = |name: &str| name.to_lowercase().replace([':', '_'], "");
+        let namesakes = quorate_dsl::registry::protocols()
+            .into_iter()
+            .filter(|protocol| letters(&protocol.name()) == letters(&name));
+        if namesakes.count() > 1 {
+            format!("{name}_{}", &fingerprint(&self.key())[..6])
+        } else {
+            name
+        }
+    }
+
     /// The Lake project for the user's proofs, and the model's name in it.
     fn proofs(&self) -> (PathBuf, String) {
         match self {

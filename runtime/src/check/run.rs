@@ -1,7 +1,6 @@
 //! The course of a check: its lemmas, the method for its kind of model, and the files that it writes.
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 use quorate_dsl::ir::{Liveness, Model, Subject};
@@ -16,9 +15,9 @@ use crate::lean::{Project, Statement, Task, plain};
 use crate::lower::System;
 use crate::observer::Observer;
 use crate::page::Folder;
-use crate::{Error, Report, solver, tla};
+use crate::{Error, Report, environment, solver, tla};
 
-/// For each lemma that has been checked: whether it is proved, and whether that took the user's proof.
+/// For each lemma that has been checked: whether it is proved, and whether Lean accepts it with the user's proof.
 pub(super) type Checked = Vec<(&'static Protocol, bool, bool)>;
 
 impl Check {
@@ -28,12 +27,7 @@ impl Check {
     }
 
     pub(super) fn run_after(&self, checked: &mut Checked) -> Result<Report, Error> {
-        let log = self
-            .options
-            .log
-            .clone()
-            .map(PathBuf::from)
-            .or(env::var_os("QUORATE_LOG").map(PathBuf::from))
+        let log = environment::path_or(self.options.log.as_deref(), "QUORATE_LOG")
             .filter(|_| !self.is_silent);
         let verbose = self.options.verbose.unwrap_or(false);
         let mut observer =
@@ -102,11 +96,8 @@ impl Check {
         self.write_page(&model, &mut report)?;
         report.announce(observer);
         for (folder, finding) in self.options.itf.iter().cartesian_product(&report.findings) {
-            let name = format!(
-                "{}.{}.itf.json",
-                plain(&self.source.origin().name.replace("::", "_")),
-                plain(finding.property)
-            );
+            let name =
+                format!("{}.{}.itf.json", plain(&self.source.file_name()), plain(finding.property));
             finding
                 .itf()
                 .iter()
@@ -115,7 +106,7 @@ impl Check {
         if let Some(folder) = &self.options.tla {
             report.add_export(tla::export(
                 &model,
-                &self.source.origin().name,
+                &self.source.file_name(),
                 &self.options,
                 Path::new(folder),
             )?);
@@ -124,9 +115,7 @@ impl Check {
     }
 
     fn write_page(&self, model: &Model, report: &mut Report) -> Result<(), Error> {
-        let requested = self.options.html.clone().map(PathBuf::from);
-        let requested = requested
-            .or(env::var_os("QUORATE_HTML").filter(|own| !own.is_empty()).map(PathBuf::from));
+        let requested = environment::path_or(self.options.html.as_deref(), "QUORATE_HTML");
         let is_requested = requested.is_some();
         let Some(path) = requested.or(self.pages.clone()).filter(|_| !self.is_silent) else {
             return Ok(());
@@ -164,7 +153,9 @@ impl Check {
             ..Self::new(lemma)
         }
         .run_after(checked)?;
-        let by_user = report.goals.iter().any(|goal| goal.closer == Closer::User);
+        // Other certificates will assume all of it, so Lean must have checked all of it.
+        let by_user = report.goals.iter().any(|goal| goal.closer == Closer::User)
+            && report.findings[0].certificate == Certificate::Checked;
         checked.push((lemma, report.findings[0].verdict == Verdict::Proved, by_user));
         self.lemma(lemma, checked)
     }

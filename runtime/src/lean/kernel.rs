@@ -59,7 +59,7 @@ impl Entry {
 
 /// The one that `QUORATE_CACHE` names, or else the user's.
 pub fn cache_folder() -> Result<PathBuf, Error> {
-    Ok(match std::env::var_os("QUORATE_CACHE").filter(|named| !named.is_empty()) {
+    Ok(match crate::environment::path("QUORATE_CACHE") {
         Some(named) => std::path::absolute(named)?,
         None => user_folders()?.cache_dir().join("quorate"),
     })
@@ -125,7 +125,8 @@ impl Kernel {
                 TIME_LIMIT.as_secs()
             )),
         };
-        if !matches!(judgement, Judgement::Stopped(_)) {
+        // A rejection may come from a broken installation, which the key does not show.
+        if !matches!(judgement, Judgement::Stopped(_) | Judgement::Rejected(_)) {
             entry.record(&judgement)?;
         }
         Ok(judgement)

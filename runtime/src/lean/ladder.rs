@@ -1,7 +1,7 @@
 //! Tries tactics in turn on the goals that have no proof from a solver.
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::kernel::{Kernel, TIME_LIMIT};
 use super::plan::{Plan, Task};
-use crate::process;
+use crate::process::{self, Deadline};
 use crate::{Error, threads};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -113,7 +113,7 @@ impl Ladder {
                 .stdout(Stdio::null())
                 .stderr(Stdio::null()),
         )?);
-        let (mut started, mut deadline) = (0, Instant::now() + TIME_LIMIT);
+        let (mut started, mut deadline) = (0, Deadline::new(&lean.0, TIME_LIMIT));
         loop {
             let (has_ended, mut results) =
                 (lean.0.try_wait()?.is_some(), Vec::<(Climb, bool)>::new());
@@ -128,9 +128,9 @@ impl Ladder {
                 }
             }
             if std::mem::replace(&mut started, results.len()) < results.len() {
-                deadline = Instant::now() + Duration::from_secs(self.seconds.into());
+                deadline = Deadline::new(&lean.0, Duration::from_secs(self.seconds.into()));
             }
-            if has_ended || Instant::now() > deadline {
+            if has_ended || deadline.has_passed(&lean.0) {
                 results.last_mut().into_iter().for_each(|(_, is_final)| *is_final = !has_ended);
                 return Ok(results);
             }

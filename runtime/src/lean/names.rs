@@ -25,15 +25,13 @@ impl Names {
         let is_plain = is_ascii && wanted.starts_with(|c: char| c.is_alphabetic() || c == '_');
         let is_reserved =
             || KEYWORDS.split_whitespace().chain(RESERVED.split_whitespace()).contains(&wanted);
+        // Lines are broken after a parenthesis.
+        let inert = wanted.replace(|c: char| c.is_control() || "«»()".contains(c), "_");
         let candidate = |number: usize| match (is_plain, subscript(number)) {
             (true, suffix) if number > 1 => format!("{wanted}{suffix}"),
             (true, _) if is_reserved() => format!("{wanted}'"),
             (true, _) => wanted.to_owned(),
-            (false, suffix) => format!(
-                "«{}'{}»",
-                wanted.replace(['«', '»'], ""),
-                if number > 1 { &suffix } else { "" }
-            ),
+            (false, suffix) => format!("«{}'{}»", inert, if number > 1 { &suffix } else { "" }),
         };
         let name = (1..)
             .map(candidate)

@@ -8,7 +8,7 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 
 use crate::files::write_atomically;
-use crate::{Error, process};
+use crate::{Error, environment, process};
 
 /// The version of Lean that certificates are written for.
 pub const VERSION: &str = "4.33.0";
@@ -35,12 +35,10 @@ impl Toolchain {
     ///
     /// With a cache, a program that has not changed is not asked for its version again.
     pub fn find(cache: Option<&Path>) -> Option<Self> {
-        if let Some(named) = env::var_os("QUORATE_LEAN") {
-            return Self::at(named.into(), cache);
+        if let Some(named) = environment::path("QUORATE_LEAN") {
+            return Self::at(named, cache);
         }
-        let elan = env::var_os("ELAN_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(env::home_dir()?.join(".elan")));
+        let elan = environment::path("ELAN_HOME").or_else(|| Some(env::home_dir()?.join(".elan")));
         let prefixes = [
             prefix().ok(),
             elan.map(|elan| elan.join(format!("toolchains/leanprover--lean4---v{VERSION}"))),
@@ -67,9 +65,10 @@ impl Toolchain {
             record.iter().for_each(|record| _ = write_atomically(record, &identity));
             Some(identity)
         };
-        let identity =
-            record.as_ref().and_then(|record| fs_err::read_to_string(record).ok()).or_else(ask)?;
-        identity.contains(&format!("version {VERSION},")).then_some(Self { program, identity })
+        let is_right = |identity: &String| identity.contains(&format!("version {VERSION},"));
+        let recorded = record.as_ref().and_then(|record| fs_err::read_to_string(record).ok());
+        let identity = recorded.filter(is_right).or_else(ask).filter(is_right)?;
+        Some(Self { program, identity })
     }
 }
 
@@ -79,6 +78,16 @@ pub fn install_lean() -> Result<PathBuf, Error> {
     fs_err::create_dir_all(prefix.parent().expect("it is inside our folder"))?;
     let lock = fs_err::File::create(prefix.with_added_extension("lock"))?;
     lock.file().lock()?;
+    let unfinished = prefix.with_added_extension("unfinished");
+    let conclude = |is_whole: bool| {
+        if !is_whole && prefix.exists() {
+            fs_err::remove_dir_all(&prefix)?;
+        }
+        fs_err::remove_file(&unfinished)
+    };
+    if unfinished.exists() {
+        conclude(false)?;
+    }
     let mut commands = Vec::new();
     if let Ok(elan) = which::which("elan") {
         let mut command = Command::new(elan);
@@ -103,11 +112,12 @@ pub fn install_lean() -> Result<PathBuf, Error> {
     loop {
         if let Some(toolchain) = Toolchain::find(None) {
             return Ok(toolchain.program);
-        } else if let Some(named) = env::var_os("QUORATE_LEAN") {
-            return Err(Error::WrongLean(named.into()));
+        } else if let Some(named) = environment::path("QUORATE_LEAN") {
+            return Err(Error::WrongLean(named));
         }
         let mut command = commands.next().ok_or(Error::CannotInstallLean)?;
         eprintln!("Installing Lean {VERSION} with {}", command.get_program().display());
-        command.status()?;
+        fs_err::write(&unfinished, "")?;
+        conclude(process::spawn(&mut command)?.wait()?.success())?;
     }
 }

@@ -122,11 +122,7 @@ pub fn export(
         COMMENT,
     )?;
     write_unless_edited(&file.with_extension("cfg"), &module.configuration, COMMENT)?;
-    let jar = options
-        .tlc
-        .clone()
-        .map(PathBuf::from)
-        .or(std::env::var_os("QUORATE_TLC").map(PathBuf::from));
+    let jar = crate::environment::path_or(options.tlc.as_deref(), "QUORATE_TLC");
     let answer = jar.map(|jar| {
         run(&jar, &file, &module)
             .unwrap_or_else(|error| Tlc::Failed(format!("`java` could not be run ({error})")))
