@@ -22,8 +22,10 @@ pub struct Trials {
 
 impl Trials {
     pub fn run(&self) -> Result<()> {
-        let (setup, end) =
-            (set_up(&[])?, self.end.unwrap_or(if self.kind == "random" { 10_000 } else { 1000 }));
+        let (setup, end) = (
+            set_up(&["--test=trials"])?,
+            self.end.unwrap_or(if self.kind == "random" { 10_000 } else { 1000 }),
+        );
         let (batches, totals) =
             (Mutex::new((self.first..end).step_by(BATCH)), Mutex::new(BTreeMap::new()));
         let next = || batches.lock().ok()?.next();
