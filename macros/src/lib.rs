@@ -12,6 +12,7 @@ mod module;
 mod options;
 mod rate;
 mod rounds;
+mod signatures;
 mod spec;
 mod theory;
 

@@ -17,7 +17,17 @@ pub struct Output {
     pub is_success: bool,
 }
 
-pub fn spawn(command: &mut Command) -> Result<Child, Error> {
+/// Stops the process however the wait for it ends.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // It may have ended already.
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+pub fn spawn(command: &mut Command) -> Result<Running, Error> {
     #[cfg(target_os = "linux")]
     #[allow(unsafe_code, reason = "there is no safe way to run code between fork and exec")]
     // SAFETY: the closure makes one system call, which allocates nothing and takes no lock.
@@ -25,7 +35,7 @@ pub fn spawn(command: &mut Command) -> Result<Child, Error> {
         use std::os::unix::process::CommandExt;
         command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(nix::sys::signal::SIGKILL)?));
     }
-    Ok(command.stdin(Stdio::null()).spawn()?)
+    Ok(Running(command.stdin(Stdio::null()).spawn()?))
 }
 
 /// A time limit that waits for a child which is working, but has had less than that much of the processor.
@@ -69,14 +79,14 @@ fn cpu_time(child: &Child) -> Duration {
 
 /// `None` if it had to be stopped.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Option<Output>, Error> {
-    let mut child = spawn(command.stdout(Stdio::piped()).stderr(Stdio::null()))?;
+    let Running(child) = &mut spawn(command.stdout(Stdio::piped()).stderr(Stdio::null()))?;
     let mut pipe = child.stdout.take().expect("it is piped");
     let reader = std::thread::spawn(move || {
         let mut bytes = Vec::new();
         pipe.read_to_end(&mut bytes).map(|_| bytes)
     });
-    let mut deadline = Deadline::new(&child, limit);
-    while !deadline.has_passed(&child) {
+    let mut deadline = Deadline::new(child, limit);
+    while !deadline.has_passed(child) {
         let patience = deadline.due.saturating_duration_since(Instant::now());
         if let Some(status) = child.controlled().time_limit(patience).wait()? {
             let bytes = reader.join().expect("it cannot panic")?;
@@ -84,7 +94,5 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Option<Output>, Err
             return Ok(Some(Output { standard, is_success: status.success() }));
         }
     }
-    child.kill()?;
-    child.wait()?;
     Ok(None)
 }

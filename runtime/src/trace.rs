@@ -26,7 +26,7 @@ pub struct Cycle {
     pub arguments: Vec<Value>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub action: usize,
     pub arguments: Vec<Value>,

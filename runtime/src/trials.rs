@@ -14,7 +14,7 @@ use crate::lean::{Judgement, Kernel, Statement};
 use crate::logic::{Structure, Symbol, Term, Type};
 use crate::lower::System;
 use crate::observer::Observer;
-use crate::solver::{self, Query};
+use crate::solver::Query;
 use crate::stored::Stored;
 pub use crate::trace::{Call, Ending, Trace, run_compiled};
 use crate::{Error, audit};
@@ -26,6 +26,7 @@ pub mod inner {
     pub use crate::explore::families;
     pub use crate::lean::{Job, Judgement, Kernel, Ladder, Source, Statement};
     pub use crate::lower::System;
+    pub use crate::process::run as run_process;
     pub use crate::stored::Stored;
 }
 
@@ -196,15 +197,12 @@ impl Translations {
         }
         let (signature, observer) = (&self.system.signature, &self.observer);
         signature.theory.is_empty().then_some(())?;
-        solver::isolated(|| {
-            let budget =
-                Budget::new(&Options { effort: Some(20_000), ..Options::default() }, observer);
-            let mut query = Query::new(signature, &facts, &budget);
-            let agrees = |(formula, has_model): &(Term, bool)| {
-                Some(query.allows(std::slice::from_ref(formula)).ok()? == *has_model)
-            };
-            questions.iter().map(agrees).fold_options(true, |all, own| all && own)
-        })
+        let budget = Budget::new(&Options { effort: Some(20_000), ..Options::default() }, observer);
+        let mut query = Query::new(signature, &facts, &budget);
+        let agrees = |(formula, has_model): &(Term, bool)| {
+            Some(query.allows(std::slice::from_ref(formula)).ok()? == *has_model)
+        };
+        questions.iter().map(agrees).fold_options(true, |all, own| all && own)
     }
 
     /// How many states the explorer finds, if it finds them all.
@@ -219,9 +217,8 @@ impl Translations {
         options.pins.families.extend(families.map(|(sort, family)| (*sort, family.clone())));
         let (system, observer) =
             (System::new(self.system.model.clone(), &options)?, &self.observer);
-        let found = solver::isolated(|| {
-            explore::explore(&system, (&[], None), &options, &Budget::new(&options, observer)).ok()
-        });
+        let found =
+            explore::explore(&system, (&[], None), &options, &Budget::new(&options, observer)).ok();
         if let Some(explore::Limit::Mismatch(routine)) =
             found.as_ref().and_then(|own| own.limit.as_ref())
         {

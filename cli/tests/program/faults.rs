@@ -181,3 +181,21 @@ fn a_rejection_does_not_outlast_the_lean_that_gave_it() {
     scene.run(&broken, "auto").expect(3, &["Lean rejects the proof"]);
     scene.run(&scene.lean(VERSION, "exit 0"), "auto").expect(0, &["Lean stopped"]);
 }
+
+#[test]
+fn an_installation_that_is_interrupted_starts_afresh() {
+    let scene = Scene::new();
+    scene.lean(VERSION, "");
+    let setup = |installer: &str| {
+        let text = format!(
+            "#!/bin/sh\nPATH=/usr/bin:/bin\nmkdir $8 $8/bin && cp script $8/bin/lean && {installer}\n"
+        );
+        fs::write(scene.path("installer"), text).unwrap();
+        let before = "install installer micromamba; unset QUORATE_LEAN
+            export PATH=$PWD XDG_DATA_HOME=$PWD ELAN_HOME=$PWD; exec \"$0\" setup";
+        scene.check(before, "auto").output().unwrap()
+    };
+    assert_eq!(setup("touch $8/debris; kill -9 $PPID").status.code(), None);
+    Outcome::of(setup("true")).expect(0, &["Lean is at"]);
+    assert!(!scene.path("quorate/lean-4.33.0/debris").exists());
+}

@@ -9,7 +9,7 @@ use super::pattern::{constructor, is_capitalised};
 use super::{Body, Position, Surroundings, bare, helper, located, near, node, optional, span_of};
 use crate::call_graph::{Call, Callee};
 use crate::data::type_of;
-use crate::module::STANDARD_METHODS;
+use crate::signatures::STANDARD_METHODS;
 
 /// The methods that start an iterator.
 pub const SOURCES: [&str; 8] =

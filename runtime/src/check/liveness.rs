@@ -47,10 +47,26 @@ impl Check {
             let known = stored
                 .cycle(system, &liveness.routine)
                 .filter(|_| decision.options.pins.is_empty());
-            let (fate, time) = threads::timed(|| solver::isolated(|| decide(decision, own, known)));
-            let (fate, has_searched) = fate?;
-            let (waived, searched) =
-                (certifier.waived(&liveness.options), report.searched || has_searched);
+            let is_checked =
+                !system.is_continuous() && model.types().iter().all(|ty| ty.sequenced().is_none());
+            let recall = |cycle| confirm(decision, liveness, cycle).ok();
+            let mut searched = report.searched;
+            let (fate, time) = threads::timed(|| {
+                solver::isolated(|| {
+                    if !is_checked {
+                        Ok(Fate::Unknown(
+                            "liveness is not checked of a model with clocks, times or a `Seq`"
+                                .into(),
+                        ))
+                    } else if let Some(starved) = known.and_then(recall) {
+                        Ok(Fate::Starved(starved))
+                    } else {
+                        searched = true;
+                        search(decision, own)
+                    }
+                })
+            });
+            let (fate, waived) = (fate?, certifier.waived(&liveness.options));
             let unproved =
                 || waived.clone().unwrap_or_else(|| certifier.impossible(NO_CERTIFICATE));
             let is_vacuous = matches!(fate, Fate::Excluded(_, false) | Fate::Explored(_, _, false));
@@ -119,31 +135,25 @@ fn compare(decision: &Decision, (liveness, promise): (&Liveness, &Promise)) -> R
     Ok(())
 }
 
-/// With whether it took a search.
-fn decide(
-    &Decision { system, options, observer, .. }: &Decision,
+fn confirm(decision: &Decision, liveness: &Liveness, cycle: Cycle) -> Result<Starved, Refusal> {
+    audit::starved(
+        decision.system,
+        liveness,
+        cycle,
+        &Budget::new(decision.options, decision.observer),
+    )
+}
+
+fn search(
+    decision @ &Decision { system, options, observer, .. }: &Decision,
     own @ (liveness, _): (&Liveness, &Promise),
-    known: Option<Cycle>,
-) -> Result<(Fate, bool), Error> {
-    if system.is_continuous() || system.model.types().iter().any(|ty| ty.sequenced().is_some()) {
-        return Ok((
-            Fate::Unknown(
-                "liveness is not checked of a model with clocks, times or a `Seq`".into(),
-            ),
-            false,
-        ));
-    }
-    let confirm = |cycle| audit::starved(system, liveness, cycle, &Budget::new(options, observer));
-    if let Some(starved) = known.and_then(|cycle| confirm(cycle).ok()) {
-        return Ok((Fate::Starved(starved), false));
-    }
-    let violated = |cycle| match confirm(cycle) {
-        Ok(starved) => Ok((Fate::Starved(starved), true)),
+) -> Result<Fate, Error> {
+    let violated = |cycle| match confirm(decision, liveness, cycle) {
+        Ok(starved) => Ok(Fate::Starved(starved)),
         Err(Refusal::Mismatch(routine)) => Err(Error::Mismatch(routine)),
-        Err(why) => Ok((
-            Fate::Unknown(format!("the audit did not confirm the evidence, because {why}")),
-            true,
-        )),
+        Err(why) => {
+            Ok(Fate::Unknown(format!("the audit did not confirm the evidence, because {why}")))
+        }
     };
     let (mut budget, has_counts) =
         (Budget::new(options, observer), system.model.state.any(|ty| ty.counted().is_some()));
@@ -158,7 +168,7 @@ fn decide(
                 .map(|proofs| Fate::Excluded(proofs, may_meet())))
         });
         match answer {
-            Ok(Ok(fate)) => return Ok((fate, true)),
+            Ok(Ok(fate)) => return Ok(fate),
             Ok(Err(cycle)) => return violated(cycle),
             Err(why) => observer.remark(format!(
                 "the explorer has taken `{}` over from the engine for threshold automata, as {why}",
@@ -172,7 +182,7 @@ fn decide(
     match explore::cycles(system, liveness, options, &budget) {
         Ok((exploration, has_premise)) => {
             let (proof, is_empty) = (audit::exploration(&exploration), exploration.states == 0);
-            Ok((Fate::Explored(exploration, proof, has_premise || is_empty), true))
+            Ok(Fate::Explored(exploration, proof, has_premise || is_empty))
         }
         Err(cycle) => violated(*cycle),
     }

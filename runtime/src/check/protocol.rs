@@ -13,6 +13,8 @@ use crate::observer::Observer;
 use crate::stored::Stored;
 use crate::{Error, Report, consistency, pins, threads, vacuity};
 
+pub(super) const UNCERTIFIED_DEADLOCK: &str = "deadlock has no certificate";
+
 impl Check {
     /// Goals and panics are checked as ever.
     pub(super) fn consistency(
@@ -59,7 +61,7 @@ impl Check {
     ) -> Result<(), Error> {
         let answers =
             vec![(consistency::NO_DEADLOCK, consistency::deadlock(system, options, observer)?)];
-        let certification = certifier.impossible("deadlock has no certificate");
+        let certification = certifier.impossible(UNCERTIFIED_DEADLOCK);
         report.add_consistency(&system.model, answers, (options, certification));
         Ok(())
     }

@@ -160,7 +160,7 @@ impl Check {
         });
         let (scope, uncertified) = (
             ["all n".into()].into_iter().chain(assumptions(protocol)),
-            certifier.impossible("deadlock has no certificate"),
+            certifier.impossible(super::protocol::UNCERTIFIED_DEADLOCK),
         );
         Ok(match found? {
             Ok(Blockage::Never(_)) => Account {

@@ -1,5 +1,6 @@
 //! The course of a check: its lemmas, the method for its kind of model, and the files that it writes.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -95,23 +96,25 @@ impl Check {
         report.finish(&model, observer);
         self.write_page(&model, &mut report)?;
         report.announce(observer);
+        self.write_exports(&model, &mut report)?;
+        Ok(report)
+    }
+
+    /// Writes what other tools read.
+    fn write_exports(&self, model: &Model, report: &mut Report) -> Result<(), Error> {
+        let name = LazyCell::new(|| self.source.file_name());
         for (folder, finding) in self.options.itf.iter().cartesian_product(&report.findings) {
-            let name =
-                format!("{}.{}.itf.json", plain(&self.source.file_name()), plain(finding.property));
-            finding
-                .itf()
-                .iter()
-                .try_for_each(|text| write_atomically(&Path::new(folder).join(&name), text))?;
+            let file = Path::new(folder).join(format!(
+                "{}.{}.itf.json",
+                plain(&name),
+                plain(finding.property)
+            ));
+            finding.itf().iter().try_for_each(|text| write_atomically(&file, text))?;
         }
         if let Some(folder) = &self.options.tla {
-            report.add_export(tla::export(
-                &model,
-                &self.source.file_name(),
-                &self.options,
-                Path::new(folder),
-            )?);
+            report.add_export(tla::export(model, &name, &self.options, Path::new(folder))?);
         }
-        Ok(report)
+        Ok(())
     }
 
     fn write_page(&self, model: &Model, report: &mut Report) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! Tries tactics in turn on the goals that have no proof from a solver.
 
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -37,16 +37,6 @@ pub struct Ladder {
 pub struct Job {
     pub name: String,
     pub attempts: Vec<String>,
-}
-
-/// Stops the process however the wait for it ends.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        // It may have ended already.
-        let _ = (self.0.kill(), self.0.wait());
-    }
 }
 
 impl Ladder {
@@ -105,14 +95,14 @@ impl Ladder {
         fs_err::write(folder.path().join("Ladder.lean"), text)?;
         fs_err::write(folder.path().join("jobs.json"), json!(jobs).to_string())?;
         fs_err::write(&report, "")?;
-        let mut lean = Running(process::spawn(
+        let mut lean = process::spawn(
             kernel
                 .lean()
                 .arg("Ladder.lean")
                 .current_dir(&folder)
                 .stdout(Stdio::null())
                 .stderr(Stdio::null()),
-        )?);
+        )?;
         let (mut started, mut deadline) = (0, Deadline::new(&lean.0, TIME_LIMIT));
         loop {
             let (has_ended, mut results) =

@@ -58,16 +58,16 @@ impl Toolchain {
         let record = cache
             .filter(|_| !is_proxy)
             .map(|cache| cache.join("versions").join(&stamp.to_hex()[..32]));
+        let is_right = |identity: &String| identity.contains(&format!("version {VERSION},"));
         let ask = || {
             let output = process::run(Command::new(&program).arg("--version"), PATIENCE).ok()??;
-            let identity = Some(output).filter(|output| output.is_success)?.standard;
+            let identity = output.is_success.then_some(output.standard).filter(is_right)?;
             // A cache that cannot be written is reported when a certificate needs it.
             record.iter().for_each(|record| _ = write_atomically(record, &identity));
             Some(identity)
         };
-        let is_right = |identity: &String| identity.contains(&format!("version {VERSION},"));
         let recorded = record.as_ref().and_then(|record| fs_err::read_to_string(record).ok());
-        let identity = recorded.filter(is_right).or_else(ask).filter(is_right)?;
+        let identity = recorded.filter(is_right).or_else(ask)?;
         Some(Self { program, identity })
     }
 }
@@ -118,6 +118,6 @@ pub fn install_lean() -> Result<PathBuf, Error> {
         let mut command = commands.next().ok_or(Error::CannotInstallLean)?;
         eprintln!("Installing Lean {VERSION} with {}", command.get_program().display());
         fs_err::write(&unfinished, "")?;
-        conclude(process::spawn(&mut command)?.wait()?.success())?;
+        conclude(process::spawn(&mut command)?.0.wait()?.success())?;
     }
 }

@@ -12,6 +12,8 @@ pub struct Writer {
     pub names: usize,
     /// Whether an operation that can panic is left unguarded.
     pub is_reckless: bool,
+    /// Whether `self.timer` can be used, which has a clock for each node.
+    pub has_clocks: bool,
 }
 
 impl Writer {
@@ -237,7 +239,20 @@ impl Writer {
         }
     }
 
+    fn clock_bound(&mut self) -> String {
+        let (node, other) = (self.leaf("Node"), self.leaf("Node"));
+        let other = format!("self.timer[{other}]");
+        let limit = match self.random.u8(..12) {
+            0 => &other,
+            _ => self.pick(&["0u8", "1u8", "1u8", "2u8"]),
+        };
+        format!("(self.timer[{node}] {} {limit})", self.pick(&["<", "<=", "==", ">=", ">"]))
+    }
+
     fn test(&mut self, depth: u32) -> Option<String> {
+        if self.has_clocks && self.random.u8(..3) == 0 {
+            return Some(self.clock_bound());
+        }
         let (every, plain, ordered, option) = (
             self.pick(&["all", "any"]),
             self.lively(&PLAIN),

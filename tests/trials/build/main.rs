@@ -3,6 +3,7 @@
 mod expressions;
 mod mutants;
 mod protocol;
+mod rounds;
 mod statements;
 mod types;
 
@@ -25,7 +26,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-env=TRIAL={trial}");
     let [mut text, mut random, mut mutants] = [const { String::new() }; 3];
     for seed in seeds.chain(REGRESSIONS.into_iter().filter(|_| trial.is_empty())) {
-        let source = protocol::random(seed);
+        let source = match seed % 10 {
+            9 => rounds::random(seed),
+            last => protocol::random(seed, last == 6),
+        };
         text += &source;
         random += &format!("({seed}, &random_{seed}::PROTOCOL, {source:?}),\n");
     }

@@ -56,9 +56,8 @@ pub fn all() -> io::Result<Vec<Mutant>> {
             file.file_stem().unwrap_or_default().to_string_lossy(),
             fs_err::read_to_string(&file)?,
         );
-        // Brute force takes no rounds, and a copy cannot reach the other files.
+        // A copy cannot reach the other files.
         if !text.contains(&format!("pub mod {protocol} "))
-            || text.contains("#[process]")
             || text.contains("super::{")
             || !text.contains("#[protocol")
         {

@@ -74,41 +74,69 @@ impl Writer {
     fn property(&mut self, number: usize, fields: &[(String, Ty)]) -> String {
         let either =
             |this: &mut Self| format!("{} || {}", this.value("bool", 2), this.value("bool", 2));
-        let (role, params, result, body) = match if number == 0 { 0 } else { self.random.u8(..6) } {
-            0 | 1 => ("invariant", String::new(), "bool", either(self)),
-            2 => ("reachable", String::new(), "bool", self.value("bool", 3)),
-            3 => {
-                let depth = self.scope.len();
-                self.scope
-                    .extend(fields.iter().map(|(name, ty)| (name.replace("self", "next"), *ty)));
-                let body = either(self);
-                self.scope.truncate(depth);
-                ("invariant(step)", ", next: &Self".into(), "bool", body)
-            }
-            choice => {
-                let head = |this: &mut Self| {
-                    if choice == 4 {
-                        "eventually(".into()
-                    } else {
-                        format!("leads_to({}, ", this.value("bool", 1))
-                    }
-                };
-                let (params, body) = self.function(&["Node"], |this| {
-                    format!("{}{})", head(this), this.value("bool", 2))
-                });
-                ("liveness", params, "Temporal", body)
-            }
-        };
+        // Liveness is not checked with clocks.
+        let kinds = if self.has_clocks { 4 } else { 6 };
+        let (role, params, result, body) =
+            match if number == 0 { 0 } else { self.random.u8(..kinds) } {
+                0 | 1 => ("invariant", String::new(), "bool", either(self)),
+                2 => ("reachable", String::new(), "bool", self.value("bool", 3)),
+                3 => {
+                    let depth = self.scope.len();
+                    self.scope.extend(
+                        fields.iter().map(|(name, ty)| (name.replace("self", "next"), *ty)),
+                    );
+                    let body = either(self);
+                    self.scope.truncate(depth);
+                    ("invariant(step)", ", next: &Self".into(), "bool", body)
+                }
+                choice => {
+                    let head = |this: &mut Self| {
+                        if choice == 4 {
+                            "eventually(".into()
+                        } else {
+                            format!("leads_to({}, ", this.value("bool", 1))
+                        }
+                    };
+                    let (params, body) = self.function(&["Node"], |this| {
+                        format!("{}{})", head(this), this.value("bool", 2))
+                    });
+                    ("liveness", params, "Temporal", body)
+                }
+            };
         format!(
             "        #[{role}] pub fn claim{number}(&self{params}) -> {result} {{\n            {body}\n        }}\n"
         )
     }
+
+    /// What keeps time from passing.
+    fn timing(&mut self) -> String {
+        self.has_clocks = false;
+        let (node, is_due) = self.binding("Node", |this| this.value("bool", 1));
+        let deadline = format!(
+            "        #[time_passes_while] fn deadline(&self) -> bool {{ forall(|{node}: Node| implies!({is_due}, self.timer[{node}] {})) }}\n",
+            self.pick(&["<= 1u8", "<= 2u8", "< 2u8"])
+        );
+        let urgency =
+            format!("        #[urgent] fn hurry(&self) -> bool {{ {} }}\n", self.value("bool", 2));
+        self.pick(&[
+            String::new(),
+            deadline.clone(),
+            deadline.clone(),
+            deadline + &urgency,
+            urgency,
+        ])
+    }
 }
 
-pub fn random(seed: u64) -> String {
+pub fn random(seed: u64, is_timed: bool) -> String {
     let mut random = Rng::with_seed(seed);
-    let mut writer =
-        Writer { is_reckless: random.u8(..3) == 0, random, scope: Vec::new(), names: 0 };
+    let mut writer = Writer {
+        is_reckless: random.u8(..3) == 0,
+        random,
+        scope: Vec::new(),
+        names: 0,
+        has_clocks: false,
+    };
     let mut constants = vec![("home", "Node"), ("first", "Slot")];
     constants.extend((writer.random.u8(..8) == 0).then_some(("ring", "Ring<Node>")));
     writer.scope = constants.iter().map(|(name, ty)| ((*name).into(), *ty)).collect();
@@ -116,12 +144,12 @@ pub fn random(seed: u64) -> String {
         if writer.random.bool() { writer.pick(&PLAIN) } else { writer.pick(&COLLECTIONS) }
     };
     let types: Vec<_> = (0..writer.random.usize(2..=4)).map(|_| ty(&mut writer)).collect();
-    let starts: String = types
+    let mut starts: String = types
         .iter()
         .enumerate()
         .map(|(at, ty)| format!(", f{at}: {}", writer.small(ty, (at == 0).into())))
         .collect();
-    let declared: String =
+    let mut declared: String =
         types.iter().enumerate().map(|(at, ty)| format!(", f{at}: {ty}")).collect();
     let given = writer
         .scope
@@ -138,10 +166,17 @@ pub fn random(seed: u64) -> String {
         .map(|(name, ty)| (format!("self.{name}"), *ty))
         .chain(fields.clone())
         .collect();
+    writer.has_clocks = is_timed;
     let actions: String =
         (0..writer.random.usize(1..=3)).map(|number| writer.action(number, &fields)).collect();
-    let properties: String =
+    let mut properties: String =
         (0..writer.random.usize(1..=2)).map(|number| writer.property(number, &fields)).collect();
+    if is_timed {
+        let rate = writer.pick(&["", "", "", "", "#[clock(rate = 0.5..=1.5)] "]);
+        declared += &format!(", {rate}timer: Map<Node, Clock>");
+        starts += ", timer: Map::from_fn(|_: Node| Clock::ZERO)";
+        properties += &writer.timing();
+    }
     let functions = format!(
         "        #[init] pub fn new({given}) -> Self {{\n            Self {{ {stored}{starts} }}\n        }}\n{actions}{properties}"
     );

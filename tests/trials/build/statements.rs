@@ -39,6 +39,9 @@ impl Writer {
     }
 
     fn statement(&mut self, fields: &[(String, Ty)], depth: u32) -> String {
+        if self.has_clocks && self.random.u8(..4) == 0 {
+            return format!("{{ let key = {}; self.timer[key].reset(); }}", self.value("Node", 0));
+        }
         let (plain, option) = (self.lively(&PLAIN), self.lively(&OPTIONS));
         match self.random.u8(if depth == 0 { 8..24 } else { 0..24 }) {
             0 | 1 => format!(

@@ -11,6 +11,7 @@ use fastrand::Rng;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use quorate_dsl::ir::{Domain, Instance, PropertyKind, Rational, Routine, Stop, Ty, Value};
+use rustc_hash::FxHashMap;
 
 pub use self::deep::deep_violation;
 use crate::logic::Type;
@@ -44,7 +45,17 @@ struct Walker<'a> {
     compared: BTreeMap<(&'static str, bool), usize>,
     /// If it compares with the compiled Rust: whether with the formulas too.
     compares: Option<bool>,
+    /// By the position of the state. In a small model, most calls have been tried before.
+    tried: FxHashMap<(usize, Call), Effect>,
     walks: Walks,
+}
+
+#[derive(Clone, Default)]
+struct Effect {
+    /// The position of the next state.
+    to: Option<usize>,
+    /// The goals that the step itself breaks.
+    broken: Vec<&'static str>,
 }
 
 impl Walks {
@@ -104,6 +115,7 @@ impl<'a> Walker<'a> {
             integers,
             compared: BTreeMap::new(),
             compares: None,
+            tried: FxHashMap::default(),
             walks,
         }
     }
@@ -124,61 +136,76 @@ impl<'a> Walker<'a> {
 
     fn walk(&mut self, mut trace: Trace, from: Option<Value>, attempts: usize) {
         let (model, instance) = (&self.system.model, trace.instance.clone());
-        let mut state = match from.map_or_else(|| model.start(&instance, &trace.start), Ok) {
-            Ok(state) => state,
+        let mut at = match from.map_or_else(|| model.start(&instance, &trace.start), Ok) {
+            Ok(state) => self.visit(&trace, &state),
             Err(Stop::Panicked { .. }) => return self.record(NO_PANIC, &trace),
             Err(_) => return,
         };
-        self.visit(&trace, None, &state);
         // Uneven weights let some walks go deep with actions that others would cut short.
         let choices = (0..model.actions.len())
             .flat_map(|action| vec![action; 1 << self.rng.u32(0..4)])
             .collect_vec();
         for _ in 0..attempts {
-            let Some(&index) = self.rng.choice(&choices) else { return };
-            let action = &model.actions[index];
-            let arguments = self.arguments(&action.routine, &instance, Some(&state));
-            let result = action.step(&instance, &state, &arguments);
-            self.compare(
-                &action.routine,
-                &instance,
-                || [vec![state.clone()], arguments.clone()].concat(),
-                &result,
-            );
-            trace.calls.push(Call { action: index, arguments });
-            match result {
-                Ok(next) => {
-                    self.walks.fired[index] = true;
-                    self.visit(&trace, Some(&state), &next);
-                    if std::mem::replace(&mut state, next) != state {
-                        continue;
-                    }
-                }
-                Err(Stop::Panicked { .. }) => self.record(NO_PANIC, &trace),
-                Err(_) => {}
+            let Some(&action) = self.rng.choice(&choices) else { return };
+            let state = self.walks.states[at].1.clone();
+            let arguments = self.arguments(&model.actions[action].routine, &instance, Some(&state));
+            let key = (at, trace.calls.push_mut(Call { action, arguments }).clone());
+            let Effect { to, broken } = self.tried.get(&key).cloned().unwrap_or_else(|| {
+                let effect = self.attempt(&trace, &state, &key.1);
+                self.tried.insert(key, effect.clone());
+                effect
+            });
+            broken.into_iter().for_each(|goal| self.record(goal, &trace));
+            match to.filter(|&to| to != at) {
+                Some(to) => at = to,
+                None => drop(trace.calls.pop()),
             }
-            trace.calls.pop();
         }
     }
 
-    fn visit(&mut self, trace: &Trace, before: Option<&Value>, state: &Value) {
-        let is_new = before != Some(state)
-            && self.walks.states.insert((trace.instance.clone(), state.clone()));
-        for property in &self.system.model.properties {
-            let states = match (property.kind, before) {
-                (PropertyKind::State, _) if is_new => vec![state],
-                (PropertyKind::Step, Some(before)) => vec![before, state],
-                _ => continue,
-            };
-            let result = property.holds(&trace.instance, &states).map(Value::Bool);
-            self.compare(
-                &property.routine,
-                &trace.instance,
-                || states.iter().copied().cloned().collect(),
-                &result,
-            );
-            property.broken_goals(&result).iter().for_each(|goal| self.record(goal, trace));
+    /// Makes the last call of a run.
+    fn attempt(&mut self, trace: &Trace, state: &Value, call: &Call) -> Effect {
+        let action = &self.system.model.actions[call.action];
+        let result = action.step(&trace.instance, state, &call.arguments);
+        let inputs = || [std::slice::from_ref(state), &call.arguments].concat();
+        self.compare(&action.routine, &trace.instance, inputs, &result);
+        match result {
+            Ok(next) => {
+                self.walks.fired[call.action] = true;
+                let broken = self.judge(PropertyKind::Step, &trace.instance, &[state, &next]);
+                Effect { to: Some(self.visit(trace, &next)), broken }
+            }
+            Err(Stop::Panicked { .. }) => Effect { to: None, broken: vec![NO_PANIC] },
+            Err(_) => Effect::default(),
         }
+    }
+
+    /// Gives the position of the state, and judges it if it is new.
+    fn visit(&mut self, trace: &Trace, state: &Value) -> usize {
+        let (at, is_new) = self.walks.states.insert_full((trace.instance.clone(), state.clone()));
+        if is_new {
+            for goal in self.judge(PropertyKind::State, &trace.instance, &[state]) {
+                self.record(goal, trace);
+            }
+        }
+        at
+    }
+
+    /// The goals that the properties of this kind break.
+    fn judge(
+        &mut self,
+        kind: PropertyKind,
+        instance: &Instance,
+        states: &[&Value],
+    ) -> Vec<&'static str> {
+        let mut broken = Vec::new();
+        for property in self.system.model.properties.iter().filter(|own| own.kind == kind) {
+            let result = property.holds(instance, states).map(Value::Bool);
+            let inputs = || states.iter().copied().cloned().collect();
+            self.compare(&property.routine, instance, inputs, &result);
+            broken.extend(property.broken_goals(&result));
+        }
+        broken
     }
 
     /// Compares on arbitrary states too, as no short walk gets past a guard that takes long to meet.

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use quorate_dsl::ir::{
-    Fairness, Instance, Liveness, Model, NO_PANIC, PropertyKind, Rational, Routine, Ty, Value,
+    Fairness, Instance, Liveness, Model, NO_PANIC, PASS_TIME, PropertyKind, Rational, Routine, Ty,
+    Value,
 };
 use quorate_runtime::trials::{self, Call, Ending, Part, Sample, run_compiled};
 
@@ -13,7 +14,7 @@ use quorate_runtime::trials::{self, Call, Ending, Part, Sample, run_compiled};
 const MAX_CYCLIC: usize = 150;
 
 pub struct Graph<'a> {
-    model: &'a Model,
+    pub model: &'a Model,
     pub instance: Instance,
     pub states: IndexSet<Value>,
     /// Arguments of `init`, with the state that they give.
@@ -27,10 +28,17 @@ pub struct Graph<'a> {
     pub samples: Vec<Sample>,
 }
 
+/// A delay, or what each drifting clock gains in it.
+fn elapsed(ty: &Ty, instance: &Instance, delay: Rational) -> Value {
+    let Ty::Map(key, entry) = ty else { return Value::Real(delay) };
+    Value::map(instance.values(key).into_iter().map(|key| (key, elapsed(entry, instance, delay))))
+}
+
 fn arguments(routine: &Routine, instance: &Instance) -> Vec<Vec<Value>> {
-    if !routine.params.is_empty() && routine.params.iter().all(|param| param.ty == Ty::Time) {
-        let delays = [Rational::new(1, 2), 1.into()].map(Value::Real);
-        return delays.into_iter().map(|delay| vec![delay; routine.params.len()]).collect();
+    if routine.name == PASS_TIME {
+        let wait =
+            |delay| routine.params.iter().map(|own| elapsed(&own.ty, instance, delay)).collect();
+        return [Rational::new(1, 2), 1.into()].map(wait).into();
     }
     trials::arguments(routine, instance, &(-2..=4).collect()).unwrap_or_default()
 }

@@ -3,15 +3,17 @@
 mod brute;
 mod evidence;
 mod ladder;
+mod processes;
+mod rounds;
 mod steps;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use itertools::Itertools;
-use quorate::{Check, Engine, Protocol, Report, Verdict};
+use quorate::{Certificate, Check, Delivery, Engine, Protocol, Report, Verdict};
 use quorate_dsl::ir::{Instance, Model, Ty};
 use quorate_runtime::trials::Translations;
 use trials::{MUTANTS, Node, RANDOM, Slot, TRIAL, seeded};
@@ -24,6 +26,14 @@ const ENGINES: [Engine; 7] = [
     Engine::Induction,
     Engine::Bmc,
     Engine::Updr,
+    Engine::KInduction,
+    Engine::Ic3ia,
+];
+const TIMED_ENGINES: [Engine; 6] = [
+    Engine::Zones,
+    Engine::Auto,
+    Engine::Induction,
+    Engine::Bmc,
     Engine::KInduction,
     Engine::Ic3ia,
 ];
@@ -92,8 +102,57 @@ fn contradiction(
     report.findings.iter().find(|own| is_wrong(own.property, own.verdict)).map(|own| own.property)
 }
 
+/// A verdict that denies one of these goals, which a run has broken.
+fn denial(model: &Model, broken: &BTreeSet<&str>, report: &Report) -> Result<(), String> {
+    let denies = |goal| if model.seeks(goal) { Verdict::Violated } else { Verdict::Proved };
+    let wrong = report
+        .findings
+        .iter()
+        .find(|own| broken.contains(own.property) && own.verdict == denies(own.property));
+    wrong
+        .map_or(Ok(()), |own| Err(format!("brute force contradicts `{}`:\n{report}", own.property)))
+}
+
+fn quick(protocol: &'static Protocol) -> Check {
+    Check::new(protocol).stored(None).threads(1).fuel(100).effort(100_000).depth(4)
+}
+
+/// Lean's statement is held to the compiled Rust by the certificates of violations.
+fn in_rounds(
+    seed: u64,
+    protocol: &'static Protocol,
+    model: &Model,
+    tally: &mut Tally,
+) -> Result<(), String> {
+    let delivery = if (seed / 10).is_multiple_of(3) { Delivery::Reliable } else { Delivery::Lossy };
+    let broken = rounds::broken(model, delivery == Delivery::Reliable);
+    for engine in [Engine::Auto, Engine::Bmc] {
+        let check = quick(protocol).engine(engine).delivery(delivery);
+        let with_lean = engine == Engine::Auto && seed / 10 % LEAN == 1;
+        let report = if with_lean { check } else { check.no_certificate("it takes long") }.run();
+        let report = report.map_err(|error| format!("{engine:?}: {error}"))?;
+        denial(model, &broken, &report)?;
+        for finding in &report.findings {
+            tally.add(finding.verdict.to_string());
+            match finding.certificate {
+                Certificate::Incomplete => {
+                    return Err(format!("Lean rejects a certificate:\n{report}"));
+                }
+                Certificate::Checked => tally.add("certificates of rounds"),
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
 fn random(seed: u64, protocol: &'static Protocol, tally: &mut Tally) -> Result<(), String> {
-    let mut model = protocol.model().map_err(|error| error.to_string())?;
+    tally.add("protocols");
+    let model = protocol.model().and_then(|model| model.with_time(&Default::default()));
+    let mut model = model.map_err(|error| error.to_string())?;
+    if model.rounds.is_some() {
+        return in_rounds(seed, protocol, &model, tally);
+    }
     model.properties.extend(model.liveness.iter().filter_map(|own| own.totality()));
     let has_quorums = model.types().iter().any(|ty| matches!(ty, Ty::Quorum(_)));
     let nodes = if seed % 5 == 4 && !has_quorums { 3 } else { 2 };
@@ -114,16 +173,10 @@ fn random(seed: u64, protocol: &'static Protocol, tally: &mut Tally) -> Result<(
             )),
         }
     }
-    for (turn, engine) in (seed..).zip(ENGINES) {
-        let check = Check::new(protocol)
-            .stored(None)
-            .no_certificate("it takes long")
-            .engine(engine)
-            .threads(1)
-            .fuel(100)
-            .effort(100_000)
-            .depth(4);
-        let is_sized = engine == Engine::Explore || turn % 3 > 0;
+    let engines = if model.is_timed() { &TIMED_ENGINES[..] } else { &ENGINES };
+    for (turn, &engine) in (seed..).zip(engines) {
+        let check = quick(protocol).no_certificate("it takes long").engine(engine);
+        let is_sized = engine == engines[0] || turn % 3 > 0;
         let check = if is_sized { check.sizes::<Node>(nodes).sizes::<Slot>(2) } else { check };
         let report = match check.run() {
             Err(quorate::Error::InitialStateUnknown(_))
@@ -133,12 +186,12 @@ fn random(seed: u64, protocol: &'static Protocol, tally: &mut Tally) -> Result<(
             }
             result => result.map_err(|error| format!("{engine:?}: {error}"))?,
         };
-        if let Some(property) = contradiction(&model, &graphs, &report, is_sized) {
+        let is_exact = is_sized && !model.is_timed();
+        if let Some(property) = contradiction(&model, &graphs, &report, is_exact) {
             return Err(format!("brute force contradicts {engine:?} on `{property}`:\n{report}"));
         }
         report.findings.iter().for_each(|finding| tally.add(finding.verdict.to_string()));
     }
-    tally.add("protocols");
     Ok(())
 }
 
@@ -150,40 +203,32 @@ fn mutant(protocol: &'static Protocol, tally: &mut Tally) -> Result<(), String> 
         .model()
         .and_then(|model| model.with_time(&options))
         .map_err(|error| error.to_string())?;
-    let fixed =
-        |sort: &str| options.sizes.iter().find(|(name, _)| name == sort).map(|(_, size)| *size);
-    let instances = instances(&model, |sort| fixed(sort).unwrap_or(2));
-    let graphs = instances
-        .into_iter()
-        .rev()
-        .take(2)
-        .map(|instance| Graph::new(&model, instance, 6000))
-        .collect_vec();
-    let starves = |graph: &Graph| model.liveness.iter().any(|own| graph.starves(own) == Some(true));
-    if !graphs
-        .iter()
-        .any(|graph| graph.broken.iter().any(|goal| !model.seeks(goal)) || starves(graph))
-    {
+    let broken = match model.rounds {
+        Some(_) => rounds::broken(&model, options.delivery == Some(Delivery::Reliable)),
+        None => {
+            let fixed = |sort: &str| {
+                options.sizes.iter().find(|(name, _)| name == sort).map(|(_, size)| *size)
+            };
+            let instances = instances(&model, |sort| fixed(sort).unwrap_or(2));
+            let broken = |instance| {
+                let graph = Graph::new(&model, instance, 6000);
+                let starved = model.liveness.iter().filter(|own| graph.starves(own) == Some(true));
+                starved.map(|own| own.routine.name).chain(graph.broken.clone()).collect_vec()
+            };
+            instances.into_iter().rev().take(2).flat_map(broken).collect()
+        }
+    };
+    if broken.iter().all(|goal| model.seeks(goal)) {
         return Ok(());
     }
     tally.add("broken by brute force");
     let stored = Path::new(protocol.package_dir)
         .join(format!("../../protocols/snapshots/quorate_protocols__{}.json", model.name));
-    let check = Check::new(protocol)
-        .stored(Some(stored))
-        .no_certificate("it takes long")
-        .threads(1)
-        .fuel(400)
-        .effort(300_000)
-        .depth(4);
-    let report = check.run().map_err(|error| error.to_string())?;
-    tally.add(if report.findings.iter().any(|own| own.verdict == Verdict::Violated) {
-        "violated"
-    } else {
-        "undecided"
-    });
-    contradiction(&model, &graphs, &report, false)
-        .map_or(Ok(()), |property| Err(format!("`{property}` is proved:\n{report}")))
+    let check = quick(protocol).stored(Some(stored)).no_certificate("it takes long");
+    let report = check.fuel(400).effort(300_000).run().map_err(|error| error.to_string())?;
+    let is_found = report.findings.iter().any(|own| own.verdict == Verdict::Violated);
+    tally.add(if is_found { "violated" } else { "undecided" });
+    denial(&model, &broken, &report)
 }
 
 #[test]
@@ -251,6 +296,17 @@ fn a_wrong_verdict_is_noticed() {
     assert_eq!(contradiction(&model, std::slice::from_ref(&graph), &report, false), None);
     graph.broken.insert("is_low");
     assert_eq!(contradiction(&model, &[graph], &report, false), Some("is_low"));
+}
+
+#[test]
+fn a_wrong_verdict_on_rounds_is_noticed() {
+    use quorate_protocols::corrupted_rounds::{PROTOCOL, TOO_TRUSTING};
+    let model = PROTOCOL.model().unwrap();
+    let report = Check::new(&PROTOCOL).no_certificate("it is not needed").run().unwrap();
+    assert_eq!(rounds::broken(&model, false), BTreeSet::new());
+    assert!(
+        denial(&model, &rounds::broken(&TOO_TRUSTING.model().unwrap(), false), &report).is_err()
+    );
 }
 
 /// OEIS A001206, and A051185 less the empty family.

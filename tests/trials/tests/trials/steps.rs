@@ -39,7 +39,7 @@ pub fn compare(
     ask("solver", if std::ptr::eq(translations, witness) { 1 } else { 20 }, &|sample| {
         translations.solver(instance, sample)
     });
-    if graph.is_complete() && !graph.states.is_empty() {
+    if graph.is_complete() && !graph.states.is_empty() && !graph.model.is_timed() {
         let explored = translations
             .explored(instance)
             .map(|count| count.map(|count| count == graph.states.len() as u64));
