@@ -70,11 +70,16 @@ pub enum Error {
     /// `QUORATE_LEAN` names something else.
     #[error("QUORATE_LEAN names {0}, which is not Lean {VERSION}")]
     WrongLean(PathBuf),
-    /// No installer was found, or none worked.
+    /// No installer was found.
     #[error(
         "Lean {VERSION} could not be installed: that takes elan, micromamba, mamba or conda on the path"
     )]
-    CannotInstallLean,
+    NoInstaller,
+    /// This was the last installer to be tried.
+    #[error(
+        "{0} could not install Lean {VERSION}: mend what it reports, or name a Lean in QUORATE_LEAN"
+    )]
+    InstallerFailed(PathBuf),
     /// There is no folder for Lean and the cache.
     #[error("there is no home folder: set QUORATE_CACHE and QUORATE_LEAN")]
     NoHome,

@@ -72,6 +72,8 @@ impl User {
             cargo.env_remove(name);
         }
         cargo.args(words.split_whitespace()).env("CARGO_TARGET_DIR", Self::target());
+        // Debug information would take most of the time of each link.
+        cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
         let output = cargo.envs(variables.iter().copied()).current_dir(&self.0).output().unwrap();
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert_eq!(output.status.success(), passes, "{said}");

@@ -191,10 +191,11 @@ fn an_installation_that_is_interrupted_starts_afresh() {
             "#!/bin/sh\nPATH=/usr/bin:/bin\nmkdir $8 $8/bin && cp script $8/bin/lean && {installer}\n"
         );
         fs::write(scene.path("installer"), text).unwrap();
-        let before = "install installer micromamba; unset QUORATE_LEAN
+        let before = "install installer micromamba; ln -sf /bin/echo .; unset QUORATE_LEAN
             export PATH=$PWD XDG_DATA_HOME=$PWD ELAN_HOME=$PWD; exec \"$0\" setup";
         scene.check(before, "auto").output().unwrap()
     };
+    Outcome::of(setup("false")).expect(2, &["micromamba could not install Lean"]);
     assert_eq!(setup("touch $8/debris; kill -9 $PPID").status.code(), None);
     Outcome::of(setup("true")).expect(0, &["Lean is at"]);
     assert!(!scene.path("quorate/lean-4.33.0/debris").exists());

@@ -48,7 +48,10 @@ impl<'a> Focus<'a> {
     ) -> Result<Answer, Stopped> {
         let given = [step.map_or(Term::bool(true), Step::relation), denial.clone()];
         let query = [facts, &given].concat();
-        let is_focused = self.system.has_sequences() && !given[0].mentions(is_tangled);
+        // Small structures have no reals.
+        let is_focused = self.system.has_sequences()
+            && !self.system.is_continuous()
+            && !given[0].mentions(is_tangled);
         for level in (0..SIZES.len()).filter(|_| is_focused) {
             let core = match self.core(facts, &given, level) {
                 Ok(Some(core)) => core,

@@ -108,14 +108,17 @@ pub fn install_lean() -> Result<PathBuf, Error> {
         command.arg(&prefix).arg(format!("lean4={VERSION}"));
         commands.push(command);
     }
-    let mut commands = commands.into_iter();
+    let (mut commands, mut tried) = (commands.into_iter(), None);
     loop {
         if let Some(toolchain) = Toolchain::find(None) {
             return Ok(toolchain.program);
         } else if let Some(named) = environment::path("QUORATE_LEAN") {
             return Err(Error::WrongLean(named));
         }
-        let mut command = commands.next().ok_or(Error::CannotInstallLean)?;
+        let Some(mut command) = commands.next() else {
+            return Err(tried.map_or(Error::NoInstaller, Error::InstallerFailed));
+        };
+        tried = Some(command.get_program().into());
         eprintln!("Installing Lean {VERSION} with {}", command.get_program().display());
         fs_err::write(&unfinished, "")?;
         conclude(process::spawn(&mut command)?.0.wait()?.success())?;

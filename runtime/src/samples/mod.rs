@@ -3,6 +3,7 @@
 mod batch;
 mod lanes;
 mod tables;
+mod update;
 mod walk;
 
 use std::collections::BTreeSet;

@@ -33,6 +33,12 @@ pub enum Element {
     Call(Symbol, Vec<Element>),
 }
 
+/// An integer, by cases.
+pub enum Number {
+    Plain(Element),
+    Ite(Code, Box<[Number; 2]>),
+}
+
 pub struct Access {
     symbol: usize,
     args: Vec<(Element, Type)>,
@@ -91,6 +97,18 @@ impl Element {
                 Self::Arith(*op, [0, 1].map(|i| Self::new(&term.args[i], symbols, scope)).into())
             }
             _ => unreachable!("a formula is no element"),
+        }
+    }
+}
+
+impl Number {
+    pub fn new(term: &Term, symbols: &IndexSet<Symbol>, scope: &[Var]) -> Self {
+        match term.op {
+            Op::Ite => Self::Ite(
+                Code::new(&term.args[0], symbols, scope),
+                [1, 2].map(|branch| Self::new(&term.args[branch], symbols, scope)).into(),
+            ),
+            _ => Self::Plain(Element::new(term, symbols, scope)),
         }
     }
 }
@@ -219,6 +237,34 @@ impl Tables {
     /// Whether the formula holds, with these elements for the variables in scope.
     pub fn eval(&self, code: &Code, scope: &mut Vec<u32>) -> Lanes {
         eval(self, code, scope)
+    }
+
+    /// Adds each of these lanes to the word of an entry that stands for its value.
+    pub fn sort_into(
+        &self,
+        entry: &mut [Lanes],
+        number: &Number,
+        lanes: Lanes,
+        scope: &mut Vec<u32>,
+    ) {
+        match number {
+            _ if lanes.is_empty() => {}
+            Number::Ite(test, branches) => {
+                let holds = self.eval(test, scope);
+                self.sort_into(entry, &branches[0], lanes & holds, scope);
+                self.sort_into(entry, &branches[1], lanes & !holds, scope);
+            }
+            Number::Plain(element) => {
+                for &(n, own) in self
+                    .number(element, scope)
+                    .iter()
+                    .filter(|(n, _)| self.window.all().contains(n))
+                {
+                    let word = &mut entry[self.window.position(n) as usize];
+                    *word = *word | (own & lanes);
+                }
+            }
+        }
     }
 
     #[inline(always)]

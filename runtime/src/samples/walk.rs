@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Lanes;
 use super::tables::{Code, Tables};
-use crate::logic::{Op, Structure, Symbol, Term, Type, Var, Window};
-use crate::lower::{Definition, Form, Goal, Step, System};
+use super::update::Update;
+use crate::logic::{Op, Structure, Symbol, Term, Type, Window};
+use crate::lower::{Form, Goal, Step, System};
 use crate::solver::Finite;
 use crate::trace::{Call, Trace};
 
@@ -18,13 +19,6 @@ const MAX_STEPS: usize = 4000;
 const DRAWS: usize = 24;
 const SOLVED_STARTS: usize = 8;
 const CONFLICTS: u64 = 10_000;
-
-struct Update {
-    symbol: usize,
-    /// For each argument: its type, and the step's arguments outside of which nothing changes.
-    dimensions: Vec<(Type, Option<Vec<usize>>)>,
-    code: Code,
-}
 
 struct Action {
     /// The arguments and the choices.
@@ -354,82 +348,4 @@ fn broken(breaches: &[(usize, Code)], tables: &Tables) -> Option<(usize, usize)>
     breaches
         .iter()
         .find_map(|(goal, code)| Some((*goal, tables.eval(code, &mut Vec::new()).iter().next()?)))
-}
-
-impl Update {
-    fn new(
-        symbol: &Symbol,
-        Definition { vars, value, .. }: &Definition,
-        inputs: &[Symbol],
-        symbols: &IndexSet<Symbol>,
-    ) -> Self {
-        let unchanged = symbol.apply(vars.iter().map(Var::term));
-        let dimension = |var: &Var| {
-            let compared = |term: &Term| {
-                let is_side = |input: &&Symbol| {
-                    term.args
-                        .iter()
-                        .any(|side| side.op == Op::Apply((*input).clone()) && side.args.is_empty())
-                };
-                inputs
-                    .iter()
-                    .find(is_side)
-                    .filter(|_| term.op == Op::Eq && term.args.contains(&var.term()))
-            };
-            let elsewhere = value.replace(&|term| compared(term).map(|_| Term::bool(false)));
-            let pins = value
-                .subterms()
-                .iter()
-                .filter_map(|term| symbols.get_index_of(compared(term)?))
-                .collect();
-            (var.ty, (elsewhere == unchanged).then_some(pins))
-        };
-        let (mut dimensions, mut scope, mut formula) =
-            (vars.iter().map(dimension).collect_vec(), vars.clone(), value.clone());
-        if symbol.result != Type::Bool {
-            scope.push(Var::new("", symbol.result, None));
-            formula = value.equals(&scope[vars.len()].term());
-            dimensions.push((symbol.result, None));
-        }
-        Self {
-            symbol: symbols.get_index_of(symbol).expect("it has a table"),
-            dimensions,
-            code: Code::new(&formula, symbols, &scope),
-        }
-    }
-
-    /// The words that may change, with their new values.
-    fn changes(&self, tables: &Tables) -> Vec<(usize, Lanes)> {
-        let mut changes = Vec::new();
-        self.visit(tables, 0, &mut Vec::new(), &mut changes);
-        changes
-    }
-
-    fn visit(
-        &self,
-        tables: &Tables,
-        index: u32,
-        scope: &mut Vec<u32>,
-        changes: &mut Vec<(usize, Lanes)>,
-    ) {
-        let Some((ty, pins)) = self.dimensions.get(scope.len()) else {
-            return changes.push((
-                tables.range(self.symbol).start + index as usize,
-                tables.eval(&self.code, scope),
-            ));
-        };
-        let may_change = |value: &u32| {
-            pins.as_ref()
-                .is_none_or(|pins| pins.iter().any(|&pin| tables.uniform[pin] == Some(*value)))
-        };
-        for value in (0..tables.size(*ty)).filter(may_change) {
-            scope.push(value);
-            self.visit(tables, index * tables.size(*ty) + value, scope, changes);
-            scope.pop();
-        }
-    }
-
-    fn apply(&self, tables: &mut Tables) {
-        self.changes(tables).into_iter().for_each(|(word, new)| tables.words[word] = new);
-    }
 }

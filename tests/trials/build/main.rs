@@ -10,8 +10,11 @@ mod types;
 use std::error::Error;
 use std::path::Path;
 
-/// Seeds that once showed a fault. In 53, an atom of the inference simplifies to a constant.
-const REGRESSIONS: [u64; 1] = [53];
+/// Seeds that once showed a fault.
+const REGRESSIONS: &[u64] = &[
+    53, // An atom of the inference simplifies to a constant.
+    86, // A `Seq` beside a clock.
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=QUORATE_TRIAL");
@@ -25,7 +28,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     println!("cargo::rustc-env=TRIAL={trial}");
     let [mut text, mut random, mut mutants] = [const { String::new() }; 3];
-    for seed in seeds.chain(REGRESSIONS.into_iter().filter(|_| trial.is_empty())) {
+    for seed in seeds.chain(REGRESSIONS.iter().copied().filter(|_| trial.is_empty())) {
         let source = match seed % 10 {
             9 => rounds::random(seed),
             last => protocol::random(seed, last == 6),

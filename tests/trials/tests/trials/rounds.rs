@@ -10,7 +10,7 @@ use quorate_runtime::trials::{Ending, run_compiled};
 const MAX_PROCESSES: i128 = 4;
 /// For each choice of the parameters.
 const MAX_CONFIGURATIONS: usize = 100;
-const MAX_GROUPS: usize = 12;
+const MAX_GROUPS: usize = 200;
 
 struct Caller<'a> {
     model: &'a Model,
