@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::{cargo, cvc5, set_up};
 
 const BATCH: usize = 200;
-/// Each context of Z3 would otherwise get its pages from the kernel anew, in a quarter of the time.
+/// Each context of Z3 would otherwise get its pages from the kernel anew, which is slow.
 const KEEP_PAGES: &str = "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824:glibc.malloc.arena_max=1";
 
 type Tally = BTreeMap<String, u64>;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use itertools::Itertools;
-use quorate_dsl::ir::{Model, Quantifier, Ty, Value};
+use quorate_dsl::ir::{Quantifier, Ty, Value};
 use rustc_hash::FxHashMap;
 
 use super::printer::Printer;
@@ -12,6 +12,7 @@ use super::refutation::{self, Hypothesis};
 use super::statement::put;
 use super::{ATTEMPT, Statement};
 use crate::logic::{Op, Structure, Symbol, Term, Type, Var, has_value};
+use crate::lower::System;
 use crate::trace::Trace;
 
 /// The most evaluations of a formula's parts that are asked of the kernel, which does some
@@ -23,6 +24,8 @@ const MAX_ENTRIES: usize = 4000;
 
 /// Integers are tabulated without gaps if they are no further apart than this.
 const MAX_SPREAD: i128 = 300;
+/// A sequence has an entry at each of them, so only constants up to this widen its tables.
+const MAX_CONSTANT: u128 = 16;
 
 pub struct Tables<'a> {
     pub statement: &'a Statement<'a>,
@@ -40,8 +43,8 @@ pub struct Tables<'a> {
     work: u64,
 }
 
-fn integers(model: &Model, trace: &Trace, states: &[Value]) -> BTreeSet<i128> {
-    let mut integers = BTreeSet::from([0]);
+fn integers(system: &System, trace: &Trace, states: &[Value]) -> BTreeSet<i128> {
+    let (model, mut integers) = (&system.model, BTreeSet::from([0]));
     let calls =
         trace.calls.iter().map(|call| (&model.actions[call.action].routine, &call.arguments));
     let arguments = [(&model.init, &trace.start)]
@@ -57,10 +60,11 @@ fn integers(model: &Model, trace: &Trace, states: &[Value]) -> BTreeSet<i128> {
             _ => {}
         });
     }
+    let is_needed = |n: &i128| !system.has_sequences() || n.unsigned_abs() <= MAX_CONSTANT;
     let small = integers
         .iter()
         .copied()
-        .chain(model.integers())
+        .chain(model.integers().into_iter().filter(is_needed))
         .filter(|n| n.unsigned_abs() < MAX_SPREAD as u128);
     let (low, high) = small.minmax().into_option().expect("zero is among them");
     integers.extend(low - 1..=high + 1);
@@ -76,7 +80,7 @@ impl<'a> Tables<'a> {
     ) -> Result<Self, &'static str> {
         let system = statement.system;
         let structure =
-            system.signature.structure(&trace.instance, integers(&system.model, trace, states));
+            system.signature.structure(&trace.instance, integers(system, trace, states));
         let tables = system.state.symbols().filter(|symbol| symbol.params.contains(&Type::Int));
         let size = |symbol: &Symbol| {
             symbol

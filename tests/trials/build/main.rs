@@ -12,8 +12,9 @@ use std::path::Path;
 
 /// Seeds that once showed a fault.
 const REGRESSIONS: &[u64] = &[
-    53, // An atom of the inference simplifies to a constant.
-    86, // A `Seq` beside a clock.
+    53,  // An atom of the inference simplifies to a constant.
+    86,  // A `Seq` beside a clock.
+    594, // A `Seq` beside a large constant, in Lean.
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
