@@ -15,6 +15,8 @@ use crate::solver::{Answer, Oracle, Smt};
 
 /// An argument that can be this far from every known integer is taken to have no limit.
 const REACH: i128 = 256;
+/// The most integers that are taken on the word of the simple guards alone.
+const FEW: usize = 8;
 const MAX_STARTS: usize = 1024;
 
 /// `None` if there are too many. `held` has the integers that the state can hold.
@@ -24,48 +26,53 @@ pub fn integers(
     step: &Step,
     held: &BTreeSet<i128>,
 ) -> Option<BTreeSet<i128>> {
-    let mut found = held.clone();
     if !step.arguments.iter().any(|argument| argument.ty.has_integers()) {
-        return Some(found);
+        return Some(held.clone());
     }
-    let is_near = |integers: &BTreeSet<i128>, reach: i128, n: &Term| {
-        let spans = integers.iter().map(|n| (n.saturating_sub(reach), n.saturating_add(reach)));
-        let spans =
-            spans.coalesce(
-                |a, b| if a.1.saturating_add(1) >= b.0 { Ok((a.0, b.1)) } else { Err((a, b)) },
-            );
-        Term::any(
-            spans.map(|(low, high)| Term::int(low).at_most(n).and(&n.at_most(&Term::int(high)))),
-        )
-    };
     let signature = &system.signature;
-    let mut given = system.state.of_integers(signature, &|n| is_near(held, 0, n));
-    given.extend(system.well_formed.iter().cloned());
-    given.push(Term::all(step.guards.clone()).or(&!step.safe.clone()));
-    let beyond = |integers: &BTreeSet<i128>, reach| {
-        let within = step
-            .arguments
-            .iter()
-            .flat_map(|argument| argument.of_integers(signature, &|n| is_near(integers, reach, n)));
-        [given.clone(), vec![!Term::all(within)]].concat()
-    };
-
     let mut oracle = Oracle::new(system, budget);
-    if oracle.decide(&beyond(&(held | &signature.integers), REACH)).ok()? == Answer::Sat {
-        return None;
-    }
-    while oracle.decide(&beyond(&found, 0)).ok()? == Answer::Sat {
-        let (example, before) = (oracle.model(&step.params()).ok()?, found.len());
-        found.extend(
-            step.arguments
-                .iter()
-                .flat_map(|argument| universe::integers(&argument.read(signature, &example))),
-        );
-        if found.len() == before {
+    let mut search = |given: &[Term], most: usize| {
+        let beyond = |integers: &BTreeSet<i128>, reach| {
+            let within = step.arguments.iter().flat_map(|argument| {
+                argument.of_integers(signature, &|n| is_near(integers, reach, n))
+            });
+            [given, &[!Term::all(within)]].concat()
+        };
+        if oracle.decide(&beyond(&(held | &signature.integers), REACH)).ok()? == Answer::Sat {
             return None;
         }
-    }
-    Some(found)
+        let mut found = held.clone();
+        while oracle.decide(&beyond(&found, 0)).ok()? == Answer::Sat {
+            let (example, before) = (oracle.model(&step.params()).ok()?, found.len());
+            found.extend(
+                step.arguments
+                    .iter()
+                    .flat_map(|argument| universe::integers(&argument.read(signature, &example))),
+            );
+            if found.len() == before || found.len() - held.len() > most {
+                return None;
+            }
+        }
+        Some(found)
+    };
+    // Z3 can get lost in quantifiers, and a few integers too many do no harm.
+    let is_simple =
+        |formula: &Term| !formula.mentions(|part| matches!(part.op, Op::Quantifier(..)));
+    let simple = Term::all(step.guards.iter().filter(|guard| is_simple(guard)).cloned());
+    let panics = !step.safe.clone();
+    is_simple(&panics).then(|| search(&[simple.or(&panics)], FEW)).flatten().or_else(|| {
+        let mut given = system.state.of_integers(signature, &|n| is_near(held, 0, n));
+        given.extend(system.well_formed.iter().cloned());
+        given.push(Term::all(step.guards.clone()).or(&panics));
+        search(&given, usize::MAX)
+    })
+}
+
+fn is_near(integers: &BTreeSet<i128>, reach: i128, n: &Term) -> Term {
+    let spans = integers.iter().map(|n| (n.saturating_sub(reach), n.saturating_add(reach)));
+    let spans = spans
+        .coalesce(|a, b| if a.1.saturating_add(1) >= b.0 { Ok((a.0, b.1)) } else { Err((a, b)) });
+    Term::any(spans.map(|(low, high)| Term::int(low).at_most(n).and(&n.at_most(&Term::int(high)))))
 }
 
 /// The arguments that `init` of a file accepts. `None` if there are too many.

@@ -12,9 +12,10 @@ use std::path::Path;
 
 /// Seeds that once showed a fault.
 const REGRESSIONS: &[u64] = &[
-    53,  // An atom of the inference simplifies to a constant.
-    86,  // A `Seq` beside a clock.
-    594, // A `Seq` beside a large constant, in Lean.
+    53,   // An atom of the inference simplifies to a constant.
+    86,   // A `Seq` beside a clock.
+    594,  // A `Seq` beside a large constant, in Lean.
+    2104, // An integer argument beside a guard that Z3 cannot decide.
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -147,7 +147,7 @@ pub fn random(seed: u64, is_timed: bool) -> String {
     let mut starts: String = types
         .iter()
         .enumerate()
-        .map(|(at, ty)| format!(", f{at}: {}", writer.small(ty, (at == 0).into())))
+        .map(|(at, ty)| format!("f{at}: {}, ", writer.small(ty, (at == 0).into())))
         .collect();
     let mut declared: String =
         types.iter().enumerate().map(|(at, ty)| format!(", f{at}: {ty}")).collect();
@@ -174,11 +174,11 @@ pub fn random(seed: u64, is_timed: bool) -> String {
     if is_timed {
         let rate = writer.pick(&["", "", "", "", "#[clock(rate = 0.5..=1.5)] "]);
         declared += &format!(", {rate}timer: Map<Node, Clock>");
-        starts += ", timer: Map::from_fn(|_: Node| Clock::ZERO)";
+        starts += "timer: Map::from_fn(|_: Node| Clock::ZERO), ";
         properties += &writer.timing();
     }
     let functions = format!(
-        "        #[init] pub fn new({given}) -> Self {{\n            Self {{ {stored}{starts} }}\n        }}\n{actions}{properties}"
+        "        #[init] pub fn new({given}) -> Self {{\n            Self {{ {starts}{stored} }}\n        }}\n{actions}{properties}"
     );
     let helpers: String = HELPERS
         .iter()
