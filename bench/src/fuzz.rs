@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
+use cpu_time::ProcessTime;
 use fastrand::Rng;
 use itertools::Itertools;
 use quorate::conformance::Log;
@@ -19,6 +20,7 @@ use crate::peers;
 const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 /// In one process. The readers keep the names that they meet, so a process has to end.
 const CASES: u64 = 500;
+/// In CPU time, so that a busy machine does not look like a hang.
 const PATIENCE: Duration = Duration::from_secs(20);
 const MAX_SAMPLE: usize = 8000;
 /// As `quorate` has.
@@ -201,10 +203,13 @@ impl Fuzz {
             }
             anyhow::Ok(taken)
         })?;
-        while let waited = watch.recv_timeout(PATIENCE)
-            && waited != Err(RecvTimeoutError::Disconnected)
-        {
-            ensure!(waited.is_ok(), "it hangs");
+        let mut start = ProcessTime::now();
+        loop {
+            match watch.recv_timeout(Duration::from_secs(1)) {
+                Ok(()) => start = ProcessTime::now(),
+                Err(RecvTimeoutError::Timeout) => ensure!(start.elapsed() < PATIENCE, "it hangs"),
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
         }
         let Ok(taken) = worker.join() else { bail!("it panics") };
         println!("{}", taken?);

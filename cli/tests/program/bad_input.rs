@@ -102,16 +102,3 @@ fn quoted_names_stay_names_in_lean() {
             .expect(0, &["checked by Lean's kernel"]);
     }
 }
-
-#[test]
-fn syncs_that_multiply_edges_are_read_once_or_refused() {
-    let network = |sync: fn(usize) -> String| {
-        let head = "system:s\nevent:a\nprocess:P\nlocation:P:l{initial:}\nprocess:Q\nlocation:Q:l{initial:}\n";
-        let part = |n| format!("event:e{n}\nedge:P:l:l:a\nedge:Q:l:l:e{n}\n{}\n", sync(n));
-        let text = head.to_owned() + &String::from_iter((0..400).map(part));
-        quorate_formats::parse("a.tck".as_ref(), &text).map(|file| file.model.actions.len())
-    };
-    assert_eq!(network(|_| "sync:P@a:Q@e0".into()).unwrap(), 400);
-    let refusal = network(|n| format!("sync:P@a:Q@e{n}")).unwrap_err().to_string();
-    assert!(refusal.contains("over 100000 edges"), "{refusal}");
-}

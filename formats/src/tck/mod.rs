@@ -23,9 +23,6 @@ use crate::Imported;
 use crate::source::{Result, Source, keep};
 use crate::system::{junction, state_type};
 
-/// Each `sync` has a copy of the edges that can take part in it.
-const MAX_OFFERS: usize = 100_000;
-
 /// An edge as IR.
 struct Edge<'t> {
     written: &'t declarations::Edge<'t>,
@@ -168,7 +165,6 @@ impl<'t> Builder<'t> {
                 actions.extend(self.action(name, event, &[(alone, vec![edge])])?);
             }
         }
-        let (mut seen, mut offers) = (BTreeSet::new(), 0);
         for (line, participants) in &network.syncs {
             let name = participants
                 .iter()
@@ -178,19 +174,10 @@ impl<'t> Builder<'t> {
                     format!("{process}@{}{}", one.event, if one.is_weak { "?" } else { "" })
                 })
                 .join(":");
-            if !seen.insert(name.clone()) {
-                continue;
-            }
             let offered = |one: &Participant| {
                 edges[one.process].iter().filter(|edge| edge.written.event == one.event).collect()
             };
             let participants = participants.iter().map(|one| (*one, offered(one))).collect_vec();
-            offers += participants.iter().map(|(_, edges)| Vec::len(edges)).sum::<usize>();
-            if offers > MAX_OFFERS {
-                return self
-                    .source
-                    .reject(line, format!("the `sync`s take over {MAX_OFFERS} edges in all"));
-            }
             actions.extend(self.action(name, line, &participants)?);
         }
         let urgent = self.any_is_in(|location| location.is_urgent || location.is_committed);
@@ -219,7 +206,7 @@ impl<'t> Builder<'t> {
             name: self.source.stem,
             doc: "",
             init: self.init(),
-            actions,
+            actions: actions.into_iter().unique_by(|action: &Action| action.routine.name).collect(),
             properties: Vec::new(),
             state: self.state.ty,
             liveness: Vec::new(),

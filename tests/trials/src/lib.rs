@@ -70,6 +70,49 @@ pub mod seeded {
     }
 }
 
+/// The same in rounds.
+#[protocol]
+#[check(faulty, set(SHARE = 3))]
+pub mod seeded_rounds {
+    use super::*;
+
+    const SHARE: Nat = 2;
+
+    #[params]
+    pub struct Group {
+        #[processes]
+        n: Nat,
+    }
+
+    #[process]
+    pub struct Process {
+        vote: bool,
+        has_won: bool,
+    }
+
+    impl Process {
+        #[init]
+        pub fn new(vote: bool) -> Self {
+            Self { vote, has_won: false }
+        }
+
+        #[send]
+        pub fn send(&self) -> bool {
+            self.vote
+        }
+
+        #[round]
+        pub fn tally(&mut self, heard: &Counts<bool>, group: &Group) {
+            self.has_won = SHARE * heard[self.vote] > group.n;
+        }
+    }
+
+    #[invariant]
+    pub fn agreement(all: &Counts<Process>) -> bool {
+        all.count(|p| p.has_won && p.vote) == 0 || all.count(|p| p.has_won && !p.vote) == 0
+    }
+}
+
 #[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod generated {
     use super::*;

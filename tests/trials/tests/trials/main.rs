@@ -300,13 +300,11 @@ fn a_wrong_verdict_is_noticed() {
 
 #[test]
 fn a_wrong_verdict_on_rounds_is_noticed() {
-    use quorate_protocols::corrupted_rounds::{PROTOCOL, TOO_TRUSTING};
+    use trials::seeded_rounds::{FAULTY, PROTOCOL};
     let model = PROTOCOL.model().unwrap();
     let report = Check::new(&PROTOCOL).no_certificate("it is not needed").run().unwrap();
     assert_eq!(rounds::broken(&model, false), BTreeSet::new());
-    assert!(
-        denial(&model, &rounds::broken(&TOO_TRUSTING.model().unwrap(), false), &report).is_err()
-    );
+    assert!(denial(&model, &rounds::broken(&FAULTY.model().unwrap(), false), &report).is_err());
 }
 
 /// OEIS A001206, and A051185 less the empty family.
