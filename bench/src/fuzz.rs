@@ -22,6 +22,8 @@ const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const CASES: u64 = 500;
 /// In CPU time, so that a busy machine does not look like a hang.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// A reader with less than one part in so many of a processor is blocked.
+const IDLE: u32 = 50;
 const MAX_SAMPLE: usize = 8000;
 /// As `quorate` has.
 const STACK_BYTES: usize = 256 << 20;
@@ -205,9 +207,13 @@ impl Fuzz {
         })?;
         let mut start = ProcessTime::now();
         loop {
-            match watch.recv_timeout(Duration::from_secs(1)) {
+            let last_look = ProcessTime::now();
+            match watch.recv_timeout(PATIENCE) {
                 Ok(()) => start = ProcessTime::now(),
-                Err(RecvTimeoutError::Timeout) => ensure!(start.elapsed() < PATIENCE, "it hangs"),
+                Err(RecvTimeoutError::Timeout) => ensure!(
+                    start.elapsed() < PATIENCE && last_look.elapsed() > PATIENCE / IDLE,
+                    "it hangs"
+                ),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }

@@ -71,6 +71,16 @@ fn integers(system: &System, trace: &Trace, states: &[Value]) -> BTreeSet<i128> 
     integers
 }
 
+/// `grind` turns `1/2` into an inverse, and then overlooks that an entry equals it.
+fn entry(printer: &mut Printer, value: &Term) -> String {
+    match value.op {
+        Op::Real(x) if x.numer().abs() == 1 && !x.is_integer() => {
+            format!("({}0/{}0 : Rat)", x.numer(), x.denom())
+        }
+        _ => printer.line(value),
+    }
+}
+
 impl<'a> Tables<'a> {
     /// For a run with these states. The error says why it cannot be put to Lean.
     pub fn new(
@@ -192,7 +202,7 @@ impl<'a> Tables<'a> {
                 }
                 _ => {
                     let cases = rows.iter().map(|(at, value)| {
-                        format!("if {} then {} else ", printer.line(at), printer.line(value))
+                        format!("if {} then {} else ", printer.line(at), entry(printer, value))
                     });
                     cases.collect::<String>() + &printer.line(&zero)
                 }

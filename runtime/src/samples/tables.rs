@@ -33,12 +33,6 @@ pub enum Element {
     Call(Symbol, Vec<Element>),
 }
 
-/// An integer, by cases.
-pub enum Number {
-    Plain(Element),
-    Ite(Code, Box<[Number; 2]>),
-}
-
 pub struct Access {
     symbol: usize,
     args: Vec<(Element, Type)>,
@@ -81,7 +75,7 @@ impl Code {
 }
 
 impl Element {
-    fn new(term: &Term, symbols: &IndexSet<Symbol>, scope: &[Var]) -> Self {
+    pub fn new(term: &Term, symbols: &IndexSet<Symbol>, scope: &[Var]) -> Self {
         match &term.op {
             Op::Var(var) => {
                 Self::Slot(scope.iter().rposition(|bound| bound == var).expect("it is in scope"))
@@ -97,18 +91,6 @@ impl Element {
                 Self::Arith(*op, [0, 1].map(|i| Self::new(&term.args[i], symbols, scope)).into())
             }
             _ => unreachable!("a formula is no element"),
-        }
-    }
-}
-
-impl Number {
-    pub fn new(term: &Term, symbols: &IndexSet<Symbol>, scope: &[Var]) -> Self {
-        match term.op {
-            Op::Ite => Self::Ite(
-                Code::new(&term.args[0], symbols, scope),
-                [1, 2].map(|branch| Self::new(&term.args[branch], symbols, scope)).into(),
-            ),
-            _ => Self::Plain(Element::new(term, symbols, scope)),
         }
     }
 }
@@ -239,34 +221,6 @@ impl Tables {
         eval(self, code, scope)
     }
 
-    /// Adds each of these lanes to the word of an entry that stands for its value.
-    pub fn sort_into(
-        &self,
-        entry: &mut [Lanes],
-        number: &Number,
-        lanes: Lanes,
-        scope: &mut Vec<u32>,
-    ) {
-        match number {
-            _ if lanes.is_empty() => {}
-            Number::Ite(test, branches) => {
-                let holds = self.eval(test, scope);
-                self.sort_into(entry, &branches[0], lanes & holds, scope);
-                self.sort_into(entry, &branches[1], lanes & !holds, scope);
-            }
-            Number::Plain(element) => {
-                for &(n, own) in self
-                    .number(element, scope)
-                    .iter()
-                    .filter(|(n, _)| self.window.all().contains(n))
-                {
-                    let word = &mut entry[self.window.position(n) as usize];
-                    *word = *word | (own & lanes);
-                }
-            }
-        }
-    }
-
     #[inline(always)]
     fn known(&self, element: &Element, scope: &[u32]) -> Option<u32> {
         match element {
@@ -278,7 +232,7 @@ impl Tables {
     }
 
     /// The values of an integer, which need not be in the window, each with its lanes.
-    fn number(&self, element: &Element, scope: &[u32]) -> SmallVec<[(i128, Lanes); 6]> {
+    pub fn number(&self, element: &Element, scope: &[u32]) -> SmallVec<[(i128, Lanes); 6]> {
         match (self.known(element, scope), element) {
             (Some(position), _) => smallvec![(self.window.integer(position), Lanes::ALL)],
             (_, Element::Integer(n)) => smallvec![(*n, Lanes::ALL)],

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::Lanes;
-use super::tables::{Code, Number, Tables};
+use super::tables::{Code, Element, Tables};
 use crate::logic::{Op, Symbol, Term, Type, Var};
 use crate::lower::Definition;
 
@@ -20,6 +20,43 @@ enum Rule {
     Test(Code),
     /// For all the words of an entry.
     Number(Number),
+}
+
+/// An integer, by cases.
+enum Number {
+    Plain(Element),
+    Ite(Code, Box<[Number; 2]>),
+}
+
+impl Number {
+    fn new(term: &Term, symbols: &IndexSet<Symbol>, scope: &[Var]) -> Self {
+        match term.op {
+            Op::Ite => Self::Ite(
+                Code::new(&term.args[0], symbols, scope),
+                [1, 2].map(|branch| Self::new(&term.args[branch], symbols, scope)).into(),
+            ),
+            _ => Self::Plain(Element::new(term, symbols, scope)),
+        }
+    }
+
+    /// Adds each of these lanes to the word of an entry that stands for its value.
+    fn sort_into(&self, entry: &mut [Lanes], tables: &Tables, lanes: Lanes, scope: &mut Vec<u32>) {
+        match self {
+            _ if lanes.is_empty() => {}
+            Self::Ite(test, branches) => {
+                let holds = tables.eval(test, scope);
+                branches[0].sort_into(entry, tables, lanes & holds, scope);
+                branches[1].sort_into(entry, tables, lanes & !holds, scope);
+            }
+            Self::Plain(element) => {
+                let values = tables.number(element, scope).into_iter();
+                for (n, own) in values.filter(|(n, _)| tables.window.all().contains(n)) {
+                    let word = &mut entry[tables.window.position(n) as usize];
+                    *word = *word | (own & lanes);
+                }
+            }
+        }
+    }
 }
 
 impl Update {
@@ -87,7 +124,7 @@ impl Update {
                 Rule::Test(code) => changes.push((start + index, tables.eval(code, scope))),
                 Rule::Number(number) => {
                     let mut entry = vec![Lanes::NONE; tables.size(Type::Int) as usize];
-                    tables.sort_into(&mut entry, number, Lanes::ALL, scope);
+                    number.sort_into(&mut entry, tables, Lanes::ALL, scope);
                     changes.extend((start + index * entry.len()..).zip(entry));
                 }
             };

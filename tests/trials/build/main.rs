@@ -16,6 +16,7 @@ const REGRESSIONS: &[u64] = &[
     86,   // A `Seq` beside a clock.
     594,  // A `Seq` beside a large constant, in Lean.
     2104, // An integer argument beside a guard that Z3 cannot decide.
+    6786, // A table of clocks with the entry 1/2, in Lean.
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

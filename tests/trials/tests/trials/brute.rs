@@ -12,6 +12,8 @@ use quorate_runtime::trials::{self, Call, Ending, Part, Sample, run_compiled};
 
 /// The most states whose cycles are examined.
 const MAX_CYCLIC: usize = 150;
+/// All families of quorums of two elements, with a bit for each member.
+const FAMILIES: [&[u64]; 5] = [&[1], &[2], &[3], &[1, 3], &[2, 3]];
 
 pub struct Graph<'a> {
     pub model: &'a Model,
@@ -26,6 +28,30 @@ pub struct Graph<'a> {
     pub broken: BTreeSet<&'static str>,
     /// Every call that was made.
     pub samples: Vec<Sample>,
+}
+
+/// With every family of quorums, if the sort that has them has two elements.
+pub fn instances(model: &Model, size: impl Fn(&str) -> u32) -> Vec<Instance> {
+    let instance = Instance {
+        sizes: model.sorts().into_iter().map(|sort| (sort, size(sort.name))).collect(),
+        ..Instance::default()
+    };
+    let with_quorums = model
+        .types()
+        .into_iter()
+        .filter_map(|ty| if let Ty::Quorum(sort) = ty { Some(sort) } else { None });
+    with_quorums.fold(vec![instance], |all, sort| {
+        let families = if all[0].size(&sort) == 2 {
+            FAMILIES.map(Vec::from).to_vec()
+        } else {
+            vec![all[0].family(&sort)]
+        };
+        let with = |(own, family): (Instance, Vec<u64>)| Instance {
+            quorums: own.quorums.into_iter().chain([(sort, family)]).collect(),
+            ..own
+        };
+        all.into_iter().cartesian_product(families).map(with).collect()
+    })
 }
 
 /// A delay, or what each drifting clock gains in it.
