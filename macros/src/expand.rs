@@ -4,11 +4,13 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
+use syn::visit_mut::VisitMut;
 use syn::{Expr, Ident, ImplItem, Item, ItemMod, Token};
 
 use crate::body::{optional, text_of};
 use crate::data::doc;
 use crate::errors::Errors;
+use crate::fragments::Ungroup;
 use crate::function::{compiled, describe};
 use crate::module::{self, Function, Module, Piece, Role};
 use crate::options::{self, Options};
@@ -33,6 +35,7 @@ pub fn protocol(options: TokenStream, item: TokenStream) -> TokenStream {
     };
     let mut errors = Errors::default();
     let options = errors.keep(Options::parse(options, options::PROTOCOL)).unwrap_or_default();
+    Ungroup.visit_item_mod_mut(&mut item);
     let checks = module::take(&mut item.attrs, "check").into_iter();
     let checks: Vec<_> =
         checks.filter_map(|tokens| errors.keep(parse_check.parse2(tokens))).collect();

@@ -6,6 +6,7 @@ mod call_graph;
 mod data;
 mod errors;
 mod expand;
+mod fragments;
 mod function;
 mod liveness;
 mod module;

@@ -4,11 +4,13 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
 use syn::{Ident, ItemFn, Path};
 
 use crate::body::near;
 use crate::data::{doc, type_of};
 use crate::errors::Errors;
+use crate::fragments::Ungroup;
 use crate::function::{compiled, describe, describer, result_type};
 use crate::module::{self, Conditionals, Module, Passing, Role};
 use crate::options::{self, Options};
@@ -28,10 +30,11 @@ pub fn item_of(path: &Path, kind: TokenStream) -> TokenStream {
 }
 
 pub fn expand(options: TokenStream, item: TokenStream, is_lemma: bool) -> TokenStream {
-    let Ok(item) = syn::parse2::<ItemFn>(item.clone()) else {
+    let Ok(mut item) = syn::parse2::<ItemFn>(item.clone()) else {
         return syn::Error::new_spanned(item, "this attribute goes on a function")
             .into_compile_error();
     };
+    Ungroup.visit_item_fn_mut(&mut item);
     let errors = &mut Errors::default();
     let options = errors
         .keep(Options::parse(options, if is_lemma { options::LEMMA } else { options::SPEC }))

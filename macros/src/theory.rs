@@ -2,21 +2,24 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::visit_mut::VisitMut;
 use syn::{DeriveInput, ItemMod};
 
 use crate::data::bounded;
 use crate::errors::Errors;
 use crate::expand::{contents, wrap};
+use crate::fragments::Ungroup;
 use crate::function::describer;
 use crate::module::{Function, Module};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
-    let Some(item) =
+    let Some(mut item) =
         syn::parse2::<ItemMod>(item.clone()).ok().filter(|item| item.content.is_some())
     else {
         return syn::Error::new_spanned(item, "`#[theory]` goes on a module with a body")
             .into_compile_error();
     };
+    Ungroup.visit_item_mod_mut(&mut item);
     let mut errors = Errors::default();
     if !options.is_empty() {
         errors.add(options, "this attribute takes no options");

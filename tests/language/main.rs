@@ -7,6 +7,7 @@ mod collections;
 mod control;
 mod data;
 mod explored;
+mod fragments;
 mod goals;
 mod integers;
 mod names;

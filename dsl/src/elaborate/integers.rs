@@ -81,6 +81,11 @@ impl Context<'_> {
             Some((manner, "sub")) => (manner, Arith::Sub),
             _ => return Ok(None),
         };
+        if int.min.is_none() {
+            return self.error(format!(
+                "`Int` has no limits in a proof, so `{name}` has none to meet: write `-`"
+            ));
+        }
         let exact = self.freeze(a.arith(op, b));
         let cases = overflows(op, &exact, int).into_iter().zip([Arith::Add, Arith::Sub]);
         let cases = cases.filter_map(|(case, back)| Some((case?, back)));

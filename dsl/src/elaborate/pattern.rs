@@ -5,8 +5,8 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::{Context, Operand, Result};
-use crate::ir::{Compare, Expr, Projection};
-use crate::syntax::{Arm, Binding, Pattern};
+use crate::ir::{Compare, Expr, Kind, Projection};
+use crate::syntax::{Arm, Binding, Node, Pattern};
 
 /// A name, and what it will denote if the pattern matches.
 struct Bound {
@@ -52,12 +52,29 @@ impl Context<'_> {
             result = self.scoped(|this| {
                 let mut test = this.test(pattern, scrutinee)?;
                 if let Some(guard) = &arm.guard {
-                    test = test.and(this.value(guard)?);
+                    test = test.and(this.guard(pattern, guard)?);
                 }
                 Ok(test.branch(this.value(&arm.body)?, result))
             })?;
         }
         Ok(result)
+    }
+
+    /// Rust may run a guard once for each alternative that matches. Only those that bind are arms of their own.
+    fn guard(&mut self, pattern: &Pattern, node: &Node) -> Result<Expr> {
+        let (first_own, mut writes) = (self.next_id, false);
+        let guard = self.value(node)?;
+        guard.walk(&mut |part| {
+            if let Kind::Assign(place, _) | Kind::Insert(place, _) | Kind::Remove(place, _) =
+                &*part.kind
+            {
+                writes |= place.root.id < first_own;
+            }
+        });
+        if writes && pattern.any(|part| matches!(part, Pattern::Or(_))) {
+            return self.at(node, |this| this.error("after a pattern with `|`, Rust may run a guard several times: move its writes into the arm"));
+        }
+        Ok(guard)
     }
 
     fn declare(&mut self, Bound { name, mutable, operand }: Bound) {
@@ -178,7 +195,7 @@ impl Pattern {
             parts.into_iter().map(Self::alternatives).multi_cartesian_product().collect_vec()
         };
         match self {
-            Self::Or(options) if self.binds() => {
+            Self::Or(options) if self.any(|part| matches!(part, Self::Bind { .. })) => {
                 options.iter().flat_map(Self::alternatives).collect()
             }
             Self::Bind { name, mode, inner } => (inner.alternatives().into_iter())
@@ -198,14 +215,17 @@ impl Pattern {
         }
     }
 
-    fn binds(&self) -> bool {
-        match self {
-            Self::Bind { .. } => true,
-            Self::Deref(inner) => inner.binds(),
-            Self::Positional(_, parts) | Self::Or(parts) => parts.iter().any(Self::binds),
-            Self::Named(_, fields) => fields.iter().any(|(_, part)| part.binds()),
-            Self::Wild | Self::Rest | Self::Const(_) | Self::Range(..) => false,
-        }
+    /// Whether it or a pattern inside it passes the test.
+    fn any(&self, test: fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Bind { inner, .. } | Self::Deref(inner) => inner.any(test),
+                Self::Positional(_, parts) | Self::Or(parts) => {
+                    parts.iter().any(|part| part.any(test))
+                }
+                Self::Named(_, fields) => fields.iter().any(|(_, part)| part.any(test)),
+                Self::Wild | Self::Rest | Self::Const(_) | Self::Range(..) => false,
+            }
     }
 }
 

@@ -79,10 +79,10 @@ const METHODS: &[(&[&str], usize)] = &[
         ],
         usize::MAX,
     ),
-    (&["abs_diff", "unsigned_abs", "checked_add", "checked_sub", "saturating_sub"], usize::MAX),
+    (&["abs_diff", "unsigned_abs", "checked_sub", "saturating_sub"], usize::MAX),
     (&FIXED_WIDTH, usize::MAX),
 ];
-const FIXED_WIDTH: [&str; 3] = ["saturating_add", "wrapping_add", "wrapping_sub"];
+const FIXED_WIDTH: [&str; 4] = ["checked_add", "saturating_add", "wrapping_add", "wrapping_sub"];
 
 const UNCONSUMED: &str = "end an iterator where it starts, with `all`, `any`, `collect` to a `Set`, `max`, `min`, `extend` or `for`";
 const EXTREME: &str = "`max` and `min` of an iterator cannot be reached from a property, a closure or a loop: say it with `all` and `any`";
@@ -322,6 +322,9 @@ impl Body<'_> {
             *expr = syn::parse_quote_spanned!(near(&*function)=> |#argument| #function(#argument));
         }
         let Expr::Closure(closure) = expr else { return self.refuse(expr, "write a closure here") };
+        if let Some(keyword) = closure.capture {
+            self.errors.add(keyword, "a closure of a protocol borrows its variables: drop `move`");
+        }
         self.within(Surroundings { repeated: true, outside_loop: None }, |this| {
             let params: Vec<_> =
                 closure.inputs.iter_mut().map(|param| this.pattern(param)).collect();

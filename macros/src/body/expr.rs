@@ -26,6 +26,7 @@ impl Body<'_> {
             Expr::Lit(_) | Expr::Unary(_) if is_literal(expr) => return self.constant(expr, &span),
             Expr::Path(path) => match path.path.get_ident().map(|name| name.unraw().to_string()) {
                 Some(name) if path.qself.is_none() && self.variables.contains(&name) => {
+                    self.distinguish(&mut path.path.segments[0].ident);
                     if self.is_twin && name == "self" {
                         *expr = Expr::Verbatim(Ident::new("__self", path.path.segments[0].ident.span()).to_token_stream());
                     }

@@ -3,9 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
+use syn::visit_mut::VisitMut;
 use syn::{Expr, LitStr, Macro, Pat, Stmt, Token};
 
 use super::{Body, near, node, optional, span_of, text_of};
+use crate::fragments::Ungroup;
 
 const MISPLACED_REQUIRE: &str = "`require!` cannot be reached from a property, a closure or a loop: yield a `bool` there, and require that";
 
@@ -24,7 +26,7 @@ impl Body<'_> {
                 }
                 let node = self.value(&mut condition);
                 (
-                    quote_spanned!(at=> if #condition {} else { #refusal }),
+                    quote_spanned!(at=> if (#condition) {} else { #refusal }),
                     quote!(Require(#node, #text)),
                 )
             }
@@ -42,7 +44,7 @@ impl Body<'_> {
             }
             "matches" => {
                 let (scrutinee, pattern) = self.errors.keep(call.parse_body_with(parse_matches))?;
-                let mut choice: Expr = syn::parse_quote_spanned!(at=> match #scrutinee { #pattern => true, _ => false });
+                let mut choice: Expr = syn::parse_quote_spanned!(at=> match (#scrutinee) { #pattern => true, _ => false });
                 let node = self.value(&mut choice);
                 (
                     quote_spanned!(at=> (#choice)),
@@ -64,7 +66,7 @@ impl Body<'_> {
                 let (nothing, failure) =
                     (node(&span, quote!(Tuple(::std::vec![]))), node(&span, failure));
                 (
-                    quote_spanned!(at=> if #condition {} else { #panic }),
+                    quote_spanned!(at=> if (#condition) {} else { #panic }),
                     quote!(If(#holds, #nothing, ::core::option::Option::Some(#failure))),
                 )
             }
@@ -91,7 +93,7 @@ impl Body<'_> {
             Expr::Let(syn::ExprLet { pat, expr, .. }) => {
                 quote_spanned!(at=> let (#pat) = (#expr) else { #refusal })
             }
-            test => quote_spanned!(at=> if #test {} else { #refusal }),
+            test => quote_spanned!(at=> if (#test) {} else { #refusal }),
         });
         let expansion = Expr::Verbatim(quote!(#(#statements);*));
         Some((Stmt::Expr(expansion, Some(Default::default())), quote!(Require(#node, #text))))
@@ -114,7 +116,7 @@ impl Body<'_> {
         self.errors.keep(call.parse_body_with(|input: ParseStream| {
             let mut operands = Vec::new();
             for _ in 0..count {
-                operands.push(input.parse()?);
+                operands.push(operand(input)?);
                 if !input.is_empty() {
                     input.parse::<Token![,]>()?;
                 }
@@ -145,6 +147,12 @@ fn name_of(call: &Macro) -> String {
     call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
+fn operand(input: ParseStream) -> syn::Result<Expr> {
+    let mut operand = input.parse()?;
+    Ungroup.visit_expr_mut(&mut operand);
+    Ok(operand)
+}
+
 fn parse_reason(input: ParseStream) -> syn::Result<Option<LitStr>> {
     let reason = input.parse()?;
     input.parse::<Option<Token![,]>>()?;
@@ -152,11 +160,11 @@ fn parse_reason(input: ParseStream) -> syn::Result<Option<LitStr>> {
 }
 
 fn parse_matches(input: ParseStream) -> syn::Result<(Expr, TokenStream)> {
-    let scrutinee = input.parse()?;
+    let scrutinee = operand(input)?;
     input.parse::<Token![,]>()?;
     let pattern = Pat::parse_multi_with_leading_vert(input)?;
     let keyword: Option<Token![if]> = input.parse()?;
-    let guard: Option<Expr> = keyword.map(|_| input.parse()).transpose()?;
+    let guard = keyword.map(|_| operand(input)).transpose()?;
     input.parse::<Option<Token![,]>>()?;
     Ok((scrutinee, quote!(#pattern #keyword #guard)))
 }

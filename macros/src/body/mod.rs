@@ -11,6 +11,7 @@ mod pattern;
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::{Block, Expr, Ident, Stmt};
 
 use crate::call_graph::Facts;
@@ -132,6 +133,16 @@ impl<'a> Body<'a> {
         self.surroundings = outer;
         self.variables.truncate(depth);
         result
+    }
+
+    /// Gives the twin a name of its own for a variable that shadows another. The IR goes by names alone,
+    /// so rustc then refuses a use that a macro's hygiene ties to the other.
+    fn distinguish(&self, variable: &mut Ident) {
+        let name = variable.unraw().to_string();
+        let count = self.variables.iter().filter(|own| **own == name).count();
+        if self.is_twin && count > 1 {
+            *variable = Ident::new(&format!("{name}__{count}"), variable.span());
+        }
     }
 
     /// A slot that has the type of this expression.

@@ -46,6 +46,7 @@ impl Body<'_> {
                     binding.subpat.get_or_insert_with(|| (Default::default(), syn::parse_quote!(_)));
                 }
                 self.variables.push(name.clone());
+                self.distinguish(&mut binding.ident);
                 quote!(Bind { name: #name, mode: __q::syntax::Binding::#mode, inner: ::std::boxed::Box::new(#inner) })
             }
             Pat::Path(path) if path.qself.is_none() => constant(&path.path),
@@ -65,8 +66,13 @@ impl Body<'_> {
                 quote!(Deref(::std::boxed::Box::new(#inner)))
             }
             Pat::Or(alternatives) => {
-                let parts = self.patterns(&mut alternatives.cases);
-                quote!(Or(#parts))
+                let depth = self.variables.len();
+                let parts = alternatives.cases.iter_mut().map(|case| {
+                    // Each binds the same names.
+                    self.variables.truncate(depth);
+                    self.pattern(case)
+                });
+                quote!(Or(::std::vec![#(#parts),*]))
             }
             Pat::Tuple(tuple) => {
                 let parts = self.patterns(&mut tuple.elems);

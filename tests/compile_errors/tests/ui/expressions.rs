@@ -26,6 +26,7 @@ mod model {
             let ratio = 0.5;
             let list = [n, n];
             let test = |m: Node| m == n;
+            let moved = Some(n).map(move |m| m == n);
             let range = 0..3;
             let later: Nat;
             let shifted = self.count << 1;

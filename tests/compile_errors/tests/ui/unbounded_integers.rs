@@ -24,6 +24,7 @@ mod model {
         pub fn act(&mut self, n: Node) {
             let limit = Nat::MAX;
             let wrapped = self.count.wrapping_add(1);
+            let checked = self.count.checked_add(1);
             let narrow = self.count as u8;
             let masked = self.count & 1;
         }
