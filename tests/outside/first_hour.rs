@@ -10,6 +10,7 @@ use crate::{LOCK_SERVER, User};
 const RING: &str = include_str!("../../protocols/src/ring.rs");
 
 #[test]
+#[ignore = "`cargo xtask test-slow` runs it"]
 fn a_fresh_crate_proves_breaks_and_replays() {
     let user = User::new("user");
     user.write("src/lib.rs", "pub mod lock;\npub mod election;\n");

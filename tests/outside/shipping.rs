@@ -30,6 +30,7 @@ fn rechecks() {
 "#;
 
 #[test]
+#[ignore = "`cargo xtask test-slow` runs it"]
 fn a_package_is_checked_again_with_no_search() {
     let author = User::new("models");
     let quorate = format!("path = {CHECKOUT:?}, version = \"0.1\"");

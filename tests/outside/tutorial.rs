@@ -3,6 +3,7 @@
 use crate::User;
 
 #[test]
+#[ignore = "`cargo xtask test-slow` runs it"]
 fn the_tutorial_does_what_it_says() {
     let user = User::new("election");
     let blocks = include_str!("../../docs/tutorial.md").split("```").skip(1).step_by(2);

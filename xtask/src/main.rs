@@ -27,8 +27,13 @@ enum Task {
         /// Only the protocol of this name.
         name: Option<String>,
     },
-    /// Installs what is missing, and runs every check.
+    /// Installs what is missing, and runs every check but the slow tests.
     Test,
+    /// Runs the tests that take minutes.
+    TestSlow {
+        /// Only those of this test target, such as `outside`.
+        target: Option<String>,
+    },
     /// Compares every translation and engine with the compiled Rust, on generated protocols.
     Trials(trials::Trials),
     /// Installs the library and the program from git and from packages, and runs them.
@@ -40,7 +45,8 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Verify { name } => verify(name.as_deref()),
-        Task::Test => test::everything(),
+        Task::Test => test::quick(),
+        Task::TestSlow { target } => test::slow(target.as_deref()),
         Task::Trials(trials) => trials.run(),
         Task::TryInstall => install::try_all(),
         Task::Bench(words) => {

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use crate::{CHECKOUT, cargo, chromium, run, set_up};
 
-pub fn everything() -> Result<()> {
+pub fn quick() -> Result<()> {
     std::env::set_current_dir(CHECKOUT)?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     // `cargo fmt` does not follow `include!`.
@@ -35,6 +35,14 @@ pub fn everything() -> Result<()> {
         .env("CI", "true")
         .env("QUORATE_LEDGER", ledger.path()))?;
     snapshots_are_current(ledger.path())
+}
+
+pub fn slow(target: Option<&str>) -> Result<()> {
+    let target = target.map_or("--tests".into(), |name| format!("--test={name}"));
+    run(set_up(&[])?
+        .apply(&mut cargo(&["test", "--workspace", &target]))
+        .args(["--", "--ignored"])
+        .env("CI", "true"))
 }
 
 /// Each protocol's test has listed its files in the ledger.
