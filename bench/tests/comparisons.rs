@@ -8,6 +8,7 @@ fn bench(words: &str) -> String {
 }
 
 #[test]
+#[ignore = "`cargo xtask test-slow` runs it"]
 fn zones_and_solvers_agree() {
     assert!(bench("compare-zones 0 60").contains("No disagreement on 60 automata"));
 }

@@ -29,10 +29,11 @@ enum Task {
     },
     /// Installs what is missing, and runs every check but the slow tests.
     Test,
-    /// Runs the tests that take minutes.
+    /// Runs the slow tests.
     TestSlow {
-        /// Only those of this test target, such as `outside`.
-        target: Option<String>,
+        /// For the test harness, such as a part of a test's name.
+        #[arg(allow_hyphen_values = true)]
+        words: Vec<String>,
     },
     /// Compares every translation and engine with the compiled Rust, on generated protocols.
     Trials(trials::Trials),
@@ -46,7 +47,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Verify { name } => verify(name.as_deref()),
         Task::Test => test::quick(),
-        Task::TestSlow { target } => test::slow(target.as_deref()),
+        Task::TestSlow { words } => test::slow(&words),
         Task::Trials(trials) => trials.run(),
         Task::TryInstall => install::try_all(),
         Task::Bench(words) => {

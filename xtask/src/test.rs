@@ -37,12 +37,9 @@ pub fn quick() -> Result<()> {
     snapshots_are_current(ledger.path())
 }
 
-pub fn slow(target: Option<&str>) -> Result<()> {
-    let target = target.map_or("--tests".into(), |name| format!("--test={name}"));
-    run(set_up(&[])?
-        .apply(&mut cargo(&["test", "--workspace", &target]))
-        .args(["--", "--ignored"])
-        .env("CI", "true"))
+pub fn slow(words: &[String]) -> Result<()> {
+    let mut test = cargo(&["test", "--workspace", "--tests"]);
+    run(set_up(&[])?.apply(&mut test).args(["--", "--ignored"]).args(words).env("CI", "true"))
 }
 
 /// Each protocol's test has listed its files in the ledger.
