@@ -3,11 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
+use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, LitStr, Macro, Pat, Stmt, Token};
 
 use super::{Body, near, node, optional, span_of, text_of};
 use crate::fragments::Ungroup;
+use crate::module::Conditionals;
 
 const MISPLACED_REQUIRE: &str = "`require!` cannot be reached from a property, a closure or a loop: yield a `bool` there, and require that";
 
@@ -45,6 +47,7 @@ impl Body<'_> {
             "matches" => {
                 let (scrutinee, pattern) = self.errors.keep(call.parse_body_with(parse_matches))?;
                 let mut choice: Expr = syn::parse_quote_spanned!(at=> match (#scrutinee) { #pattern => true, _ => false });
+                Conditionals(self.errors).visit_expr(&choice);
                 let node = self.value(&mut choice);
                 (
                     quote_spanned!(at=> (#choice)),
@@ -113,7 +116,7 @@ impl Body<'_> {
 
     /// The first `count` arguments, and the tokens after them.
     fn arguments(&mut self, call: &Macro, count: usize) -> Option<(Vec<Expr>, TokenStream)> {
-        self.errors.keep(call.parse_body_with(|input: ParseStream| {
+        let (operands, rest) = self.errors.keep(call.parse_body_with(|input: ParseStream| {
             let mut operands = Vec::new();
             for _ in 0..count {
                 operands.push(operand(input)?);
@@ -122,7 +125,9 @@ impl Body<'_> {
                 }
             }
             Ok((operands, input.parse()?))
-        }))
+        }))?;
+        operands.iter().for_each(|own| Conditionals(self.errors).visit_expr(own));
+        Some((operands, rest))
     }
 
     fn panic(&self, call: &Macro, message: TokenStream) -> (TokenStream, TokenStream) {

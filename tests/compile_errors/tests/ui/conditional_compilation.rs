@@ -28,6 +28,7 @@ mod model {
             #[cfg(test)]
             let debug = true;
             let release = cfg!(test);
+            require!({ #[cfg(test)] let hidden = true; true });
         }
     }
 }
