@@ -125,6 +125,11 @@ impl Context<'_> {
                     }
                     (Binding::RefMut, Operand::Place(place)) => Operand::MutRef(place.clone()),
                     (Binding::Mut, _) if inherited => operand.clone().dereference(),
+                    (Binding::Mut, Operand::MutRef(_)) => {
+                        return self.error(
+                            "a `&mut` keeps pointing where it does: drop the `mut` before its name",
+                        );
+                    }
                     _ => operand.clone(),
                 };
                 bound.push(Bound { name, mutable: *mode == Binding::Mut, operand: denoted });
