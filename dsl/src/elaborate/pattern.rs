@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::{Context, Operand, Result};
-use crate::ir::{Compare, Expr, Kind, Projection};
+use crate::ir::{Compare, Expr, Projection};
 use crate::syntax::{Arm, Binding, Node, Pattern};
 
 /// A name, and what it will denote if the pattern matches.
@@ -65,11 +65,7 @@ impl Context<'_> {
         let (first_own, mut writes) = (self.next_id, false);
         let guard = self.value(node)?;
         guard.walk(&mut |part| {
-            if let Kind::Assign(place, _) | Kind::Insert(place, _) | Kind::Remove(place, _) =
-                &*part.kind
-            {
-                writes |= place.root.id < first_own;
-            }
+            writes |= part.kind.written().is_some_and(|place| place.root.id < first_own);
         });
         if writes && pattern.any(|part| matches!(part, Pattern::Or(_))) {
             return self.at(node, |this| this.error("after a pattern with `|`, Rust may run a guard several times: move its writes into the arm"));

@@ -237,6 +237,14 @@ impl Domain {
 }
 
 impl Kind {
+    /// The place that it changes, apart from what its parts do.
+    pub fn written(&self) -> Option<&Place> {
+        match self {
+            Self::Assign(place, _) | Self::Insert(place, _) | Self::Remove(place, _) => Some(place),
+            _ => None,
+        }
+    }
+
     pub fn binder(&self) -> Option<&Binder> {
         match self {
             Self::Quantify(_, binder, _) | Self::Collect(binder, _) | Self::For(binder, ..) => {

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use quorate_dsl::ir::{
-    Domain, Instance, Kind, Local, Model, Projection, Sort, Stop, Ty, Value, Waiting,
-};
+use quorate_dsl::ir::{Domain, Instance, Local, Model, Projection, Sort, Stop, Ty, Value, Waiting};
 use quorate_dsl::options::Pins;
 
 use super::Limit;
@@ -114,7 +112,7 @@ fn is_written(model: &Model, field: usize) -> bool {
     let mut is_written = model.state.fields()[field].ty.has_clocks();
     for action in model.actions.iter().filter(|action| action.waiting != Waiting::Only) {
         action.routine.body.walk(&mut |expr| {
-            if let Kind::Assign(place, _) | Kind::Insert(place, _) | Kind::Remove(place, _) = &*expr.kind {
+            if let Some(place) = expr.kind.written() {
                 is_written |= place.root.id == Local::STATE
                     && !matches!(place.path.first(), Some(Projection::Field(_, other)) if *other != field);
             }
